@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo lab test test-hub lint prove bench bench-all
+
+demo: .venv/.course
+	course demo
+
+lab: .venv/.course
+	course build
+	jupyter lab
+
+test: .venv/.dev
+	pytest -n 2 --dist loadscope
+
+test-hub: .venv/.dev
+	REQUIRE_HUB=1 pytest tests/hub
+
+lint: .venv/.dev
+	ruff check .
+	ruff format --check .
+	mypy
+
+prove: .venv/.course
+	course check --thorough
+
+bench: .venv/.dev
+	python -m benchmarks.autograde
+
+bench-all: .venv/.dev
+	python -m benchmarks.commands
+
+.venv/.course: pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/.dev: .venv/.course
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,22 @@
+"""This course's settings. docs/settings.md lists them all."""
+
+c = get_config()
+
+c.CourseDirectory.course_id = "regression"
+
+# Files from this folder that go into a release: "*" into each, the others into one.
+c.Release.files = {
+    "*": ["utils.py", "public_tests.py", "checks", "plots"],
+    "02-univariate-lab": ["data/cities.csv"],
+    "03-guided-tasks": ["data/guided.csv"],
+    "04-multivariate-workshop": ["data/boston.csv"],
+    "05-normal-equation": ["data/portland_housing.csv"],
+}
+
+c.ClearSolutions.code_stub = {"python": "### START CODE HERE ###\n\n### END CODE HERE ###"}
+
+# The parts that replace nbgrader's own. They are named as strings so that a broken
+# installation stops nbgrader; after a failed import here it would carry on unconfined.
+c.GenerateAssignment.exporter_class = "regression_course.nbgrader_ext.generate.Generator"
+c.Autograde.exporter_class = "regression_course.nbgrader_ext.autograde.Autograder"
+c.GenerateFeedback.exporter_class = "regression_course.nbgrader_ext.feedback.FeedbackWriter"

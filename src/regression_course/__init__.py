@@ -1,0 +1,1 @@
+"""An auto-graded course on linear regression, and the tools that run it."""

@@ -1,0 +1,1 @@
+"""Starting a course, and proving its assignments fit to hand out."""

@@ -1,0 +1,1 @@
+"""Roster, LMS files, deadlines and the class report."""

@@ -1,0 +1,29 @@
+"""The `course` command: parses, calls, prints.
+
+Commands import what they need when they run, so that `course --help` answers at once.
+"""
+
+import sys
+
+import typer
+
+from regression_course.cli import authoring, classroom, hub
+from regression_course.errors import CourseError
+
+app = typer.Typer(
+    help="Build, check and teach an auto-graded Jupyter course.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(authoring.app)
+app.add_typer(classroom.app)
+app.add_typer(hub.app, name="hub")
+
+
+def main() -> None:
+    try:
+        app(prog_name="course")
+    except CourseError as error:
+        sys.exit(f"Error: {error}")

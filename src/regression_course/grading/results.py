@@ -1,0 +1,31 @@
+"""What grading says about a submission."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    GRADED = "graded"
+    REPAIRED = "graded with repairs"
+    ATTENTION = "needs attention"
+
+
+@dataclass
+class Verdict:
+    """The outcome of one graded cell."""
+
+    name: str  # the cell's grade id
+    points: float
+    score: float | None  # None: a person has to decide
+    mistakes: list[str] = field(default_factory=list)  # short names, fit for counting
+    message: str = ""  # what the student may read
+
+
+@dataclass
+class Outcome:
+    """The outcome of one notebook."""
+
+    verdicts: list[Verdict] = field(default_factory=list)
+    repairs: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # causes that need the instructor
+    readable: bool = True  # False: nothing could be graded, and `problems` says why
