@@ -1,0 +1,33 @@
+"""Run the Hub in the foreground."""
+
+import os
+from typing import NoReturn
+
+from regression_course.errors import CourseError
+from regression_course.hub import accounts, config
+from regression_course.hub.layout import Hub
+from regression_course.hub.system import SYSTEM_PATH, listening
+
+PASSED_ON = ("SSL_CERT_FILE", "SSL_CERT_DIR", "TZ")
+
+
+def start(hub: Hub) -> NoReturn:
+    if not (hub.config_file.exists() and accounts.ours(hub, hub.grader)):
+        raise CourseError(
+            f"The Hub is not fully installed. Run `course hub install` in {hub.course}."
+        )
+    settings = config.load(hub)
+    if dangers := config.dangers(settings, hub):
+        raise CourseError(" ".join(dangers))
+    for port in (config.address(settings)[1], *range(hub.port + 1, hub.port + 4)):
+        if listening(port):
+            raise CourseError(
+                f"Port {port} is in use. If this Hub is not already running, "
+                "move it with `course hub install --port N`."
+            )
+    os.umask(0o077)  # every student's server inherits it
+    os.chdir(hub.state)
+    env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
+    env |= {"PATH": f"{hub.env}/bin:{SYSTEM_PATH}", "LANG": "C.UTF-8", "HOME": str(hub.state)}
+    program = hub.env / "bin/jupyterhub"
+    os.execve(program, [program, "--config", hub.config_file], env)
