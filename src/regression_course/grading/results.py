@@ -20,6 +20,10 @@ class Verdict:
     mistakes: list[str] = field(default_factory=list)  # short names, fit for counting
     message: str = ""  # what the student may read
 
+    @property
+    def falls_short(self) -> bool:
+        return self.score is not None and self.score < self.points
+
 
 @dataclass
 class Outcome:

@@ -1,0 +1,101 @@
+"""Work out which of the instructor's cells each of the student's cells came from."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from rapidfuzz import fuzz
+
+from regression_course.grading import code
+from regression_course.grading.model import Master, MasterCell, Role
+from regression_course.grading.notebook import Cell
+
+Matches = dict[Cell, MasterCell]
+_ALIKE = 80  # percent
+
+
+def squeezed(text: str) -> str:
+    """Text as it stays when editors trim lines and rewrap."""
+    return "".join(text.split())
+
+
+def is_written(slot: MasterCell) -> bool:
+    return slot.role is Role.ANSWER and slot.kind != "code"
+
+
+def signature(slot: MasterCell) -> set[str]:
+    """The names that mark a cell as this code answer."""
+    if slot.role is not Role.ANSWER or slot.kind != "code":
+        return set()
+    body = [node for node in code.statements(slot.source) if not code.is_import(node)]
+    return code.defined(slot.source) or code.binds(body)
+
+
+def match(cells: list[Cell], master: Master) -> Matches:
+    """By grade id, then cell id, then text. Several cells may come from one."""
+    by_grade_id = {slot.grade_id: slot for slot in master.cells if slot.grade_id}
+    by_id = {slot.id: slot for slot in master.cells if slot.id}
+    by_text = defaultdict(list)
+    for slot in master.cells:
+        by_text[squeezed(slot.released)].append(slot)
+    matches: Matches = {}
+    for cell in cells:
+        found = by_grade_id.get(cell.grade_id) or by_id.get(cell.id)
+        same = by_text.get(text := squeezed(cell.source), [])
+        if found or (text and len(same) == 1):
+            matches[cell] = found or same[0]
+    for likeness in (_same_text, _same_names, _similar_text):
+        _match_in_gaps(cells, master, matches, likeness)
+    return matches
+
+
+def gaps(
+    cells: list[Cell], master: Master, matches: Matches
+) -> Iterator[tuple[list[Cell], list[MasterCell]]]:
+    """Each run of unmatched cells, with the instructor's cells between its neighbours."""
+    position = {slot: index for index, slot in enumerate(master.cells)}
+    run: list[Cell] = []
+    start = 0
+    for cell in [*cells, None]:
+        if cell is not None and cell not in matches:
+            run.append(cell)
+            continue
+        end = position[matches[cell]] if cell else len(master.cells)
+        if run:
+            yield run, master.cells[start:end]
+        run, start = [], end + 1
+
+
+def _match_in_gaps(
+    cells: list[Cell], master: Master, matches: Matches, likeness: Callable[..., float]
+) -> None:
+    taken = set(matches.values())
+    for run, slots in list(gaps(cells, master, matches)):
+        for slot in slots:
+            if slot in taken or not run:
+                continue
+            best = max(run, key=lambda cell: likeness(cell, slot))
+            if likeness(best, slot):
+                matches[best] = slot
+                taken.add(slot)
+                run = run[run.index(best) + 1 :]
+
+
+def _same_text(cell: Cell, slot: MasterCell) -> float:
+    # Untouched answers all look alike, so they are left to be matched by position.
+    return slot.role is not Role.ANSWER and squeezed(cell.source) == squeezed(slot.released)
+
+
+def _same_names(cell: Cell, slot: MasterCell) -> float:
+    return len(signature(slot) & code.binds(code.statements(cell.source)))
+
+
+def is_alike(cell: Cell, slot: MasterCell) -> bool:
+    return bool(_same_text(cell, slot) or _similar_text(cell, slot))
+
+
+def _similar_text(cell: Cell, slot: MasterCell) -> float:
+    if slot.role is Role.ANSWER or cell.kind != slot.kind:
+        return 0
+    if slot.released.strip() and slot.released.strip() in cell.source:
+        return 100
+    return fuzz.ratio(cell.source[:5000], slot.released[:5000], score_cutoff=_ALIKE)

@@ -1,0 +1,248 @@
+"""Warm processes that fork students' processes.
+
+Children inherit a nursery's memory, so a nursery never sees a solution, a hidden test or
+anyone's work. The first has the libraries loaded. Each notebook gets another, forked from
+the first, which has also run the notebook's released opening cells.
+"""
+
+import gc
+import os
+import pickle
+import random
+import select
+import signal
+import socket
+import stat
+import sys
+import tempfile
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from fcntl import F_GETFL, fcntl
+from importlib import invalidate_caches
+from pathlib import Path, PurePath
+from types import ModuleType
+
+import numpy as np
+
+from regression_course.grading import wire
+from regression_course.grading.child import Child
+from regression_course.grading.confine import Confinement, die_with_parent
+from regression_course.grading.model import Json, Limits
+from regression_course.grading.shell import Shell
+
+_WARM_UP = """
+import matplotlib.pyplot as plt, pandas as pd
+plt.plot([0, 1], label="a"); plt.scatter([0], [1]); plt.xlabel("x"); plt.legend(); plt.show()
+pd.DataFrame({"a": [0.5]}).describe()
+"""
+
+
+def fork(work: Callable[[], object]) -> int:
+    """Do the work in a copy of this process, which ends with it or with this one."""
+    parent, state = os.getpid(), random.getstate()
+    if pid := os.fork():
+        return pid
+    try:
+        die_with_parent(parent)
+        random.setstate(state)  # Python reseeds after a fork; a regrade must draw the same
+        work()
+    except wire.WireError:
+        pass
+    except BaseException:
+        traceback.print_exc(file=sys.__stderr__)
+    finally:
+        os._exit(0)
+
+
+@dataclass
+class Opening:
+    """A nursery that has run a notebook's opening cells, and what they left."""
+
+    nursery: "Nursery"
+    sources: list[str]
+    outputs: list[list[Json]]
+    tools: set[str]  # the modules, functions and classes that they defined
+
+
+class Nursery:
+    """The handle to a nursery. Any number of processes may use it at once."""
+
+    def __init__(self, requests: socket.socket) -> None:
+        self.requests = requests
+
+    @classmethod
+    def start(cls) -> "Nursery":
+        ours, theirs = socket.socketpair(type=socket.SOCK_DGRAM)
+        fork(lambda: _Server(theirs).start())
+        theirs.close()
+        return cls(ours)
+
+    def configure(self, limits: Limits, private: list[str], files: Path) -> None:
+        with self._ask("configure") as line:
+            wire.send_bytes(line, pickle.dumps((limits, private, files)))
+
+    def open(self, sources: list[str], seconds: float) -> Callable[[], Opening | None]:
+        """Start on the opening cells. The function returned waits for them."""
+        ours, theirs = socket.socketpair(type=socket.SOCK_DGRAM)
+        with theirs:
+            line = self._ask("open", theirs)
+        wire.send_bytes(line, pickle.dumps((sources, seconds)))
+
+        def wait() -> Opening | None:
+            with line, suppress(wire.WireError):
+                outputs, tools = pickle.loads(wire.receive_bytes(line))
+                return Opening(Nursery(ours), sources, outputs, tools)
+            return None
+
+        return wait
+
+    def spawn(self, scratch: Path) -> "Process":
+        ours, theirs = socket.socketpair()
+        with theirs:
+            leash = self._ask("spawn", theirs)
+        wire.send_bytes(leash, bytes(scratch))
+        process = Process(wire.receive(leash)["pid"], ours, leash)
+        # The child speaks first, before any code of the student's has run.
+        if failure := wire.receive(ours).get("failure"):
+            raise RuntimeError(f"the student's process could not be confined: {failure}")
+        return process
+
+    def _ask(self, request: str, *passed: socket.socket) -> socket.socket:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            descriptors = [channel.fileno() for channel in (theirs, *passed)]
+            socket.send_fds(self.requests, [request.encode()], descriptors)
+        return ours
+
+
+@dataclass
+class Process:
+    """A confined child. Its nursery kills it as soon as the leash is let go."""
+
+    pid: int
+    channel: socket.socket
+    leash: socket.socket
+
+    def kill(self) -> None:
+        with self.channel, self.leash, suppress(OSError):
+            self.leash.shutdown(socket.SHUT_WR)
+            self.leash.recv(1)  # the nursery hangs up when the child is gone
+
+
+class _Server:
+    def __init__(self, requests: socket.socket) -> None:
+        self.requests = requests
+        self.leashes: dict[socket.socket, int] = {}
+
+    def start(self) -> None:
+        _keep_only(self.requests)
+        self.shell = Shell.start()
+        self.shell.execute(_WARM_UP)
+        self.shell.reset()
+        random.seed(0)
+        np.random.seed(0)
+        self.serve()
+
+    def serve(self) -> None:
+        gc.freeze()  # so that collections in children do not copy the parent's pages
+        while True:
+            for ready in select.select([self.requests, *self.leashes], [], [])[0]:
+                if ready is self.requests:
+                    request, descriptors, _, _ = socket.recv_fds(ready, 100, 2)
+                    with suppress(wire.WireError):
+                        getattr(self, request.decode())(
+                            *(socket.socket(fileno=number) for number in descriptors)
+                        )
+                else:
+                    os.kill(self.leashes[ready], signal.SIGKILL)
+                    os.waitpid(self.leashes.pop(ready), 0)
+                    ready.close()
+
+    def configure(self, line: socket.socket) -> None:
+        with line:
+            limits, private, self.files = pickle.loads(wire.receive_bytes(line))
+        sys.path[:] = [str(self.files), *filter(None, sys.path)]
+        self.confinement = Confinement(limits, private, self.files)
+
+    def open(self, line: socket.socket, requests: socket.socket) -> None:
+        def work() -> None:
+            _keep_only(line, requests)
+            self.requests, self.leashes = requests, {}
+            sources, seconds = pickle.loads(wire.receive_bytes(line))
+            os.chdir(self.files)
+            signal.setitimer(signal.ITIMER_REAL, seconds)  # ends this process
+            outputs = [self.shell.execute(source)["outputs"] for source in sources]
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            if self._can_be_shared(outputs, line):
+                names = self.shell.user_ns.items()
+                tools = {n for n, value in names if callable(value) or type(value) is ModuleType}
+                with line:
+                    wire.send_bytes(line, pickle.dumps((outputs, tools)))
+                self.serve()
+
+        with line, requests:
+            fork(work)
+
+    def _can_be_shared(self, outputs: list[list[Json]], line: socket.socket) -> bool:
+        """Whether a fork in another folder would carry on as if it had run the cells itself."""
+        ours = {0, 1, 2, line.fileno(), self.requests.fileno()}
+        texts = [str(v) for v in self.shell.user_ns.values() if isinstance(v, str | PurePath)]
+        return (
+            not any(output["output_type"] == "error" for cell in outputs for output in cell)
+            and threading.active_count() == 1
+            and Path.cwd() == self.files
+            and not any(str(self.files) in text for text in texts)
+            and all(map(_is_for_reading, _descriptors() - ours))
+        )
+
+    def spawn(self, leash: socket.socket, channel: socket.socket) -> None:
+        scratch = Path(wire.receive_bytes(leash).decode())
+
+        def work() -> None:
+            try:
+                _keep_only(channel)
+                null = os.open(os.devnull, os.O_RDWR)
+                for standard in (0, 1, 2):
+                    os.dup2(null, standard)
+                os.chdir(scratch)
+                os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
+                sys.path.append(str(scratch))
+                sys.dont_write_bytecode = True
+                invalidate_caches()
+                self.confinement.apply(scratch)
+            except Exception as error:
+                wire.send(channel, {"failure": repr(error)})
+                return
+            wire.send(channel, {})
+            Child(self.shell, channel).serve()
+
+        with channel:
+            self.leashes[leash] = fork(work)
+        wire.send(leash, {"pid": self.leashes[leash]})
+
+
+def _descriptors() -> set[int]:
+    listed = map(int, os.listdir("/dev/fd"))
+    return {number for number in listed if os.path.exists(f"/dev/fd/{number}")}
+
+
+def _is_for_reading(descriptor: int) -> bool:
+    mode = fcntl(descriptor, F_GETFL) & os.O_ACCMODE
+    return stat.S_ISREG(os.fstat(descriptor).st_mode) and mode == os.O_RDONLY
+
+
+def _keep_only(*channels: socket.socket) -> None:
+    """Give up what was inherited. Fonts stay open, each with a file position of its own.
+
+    The numbers stay taken: an inherited object that closes its own must not close another's.
+    """
+    for number in _descriptors() - {0, 1, 2, *(channel.fileno() for channel in channels)}:
+        reading = _is_for_reading(number)
+        fresh = os.open(f"/dev/fd/{number}" if reading else os.devnull, os.O_RDONLY)
+        if reading:
+            os.lseek(fresh, os.lseek(number, 0, os.SEEK_CUR), os.SEEK_SET)
+        os.dup2(fresh, number)
+        os.close(fresh)

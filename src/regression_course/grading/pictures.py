@@ -1,0 +1,66 @@
+"""Draw each distinct picture once for a whole class.
+
+A cell tagged `picture` only draws, so its outputs follow from the data that it reads. It
+runs on a copy of that data in a process that has run no student's code, which is why one
+student's picture can be shown to another whose data is the same.
+"""
+
+import hashlib
+import json
+import os
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from regression_course.grading import code, values
+from regression_course.grading.kernel import Kernel
+from regression_course.grading.model import Json
+from regression_course.grading.nursery import Opening
+from regression_course.grading.wire import WireError
+
+MAX_KEPT = 1000
+_BITS = 30  # nine digits: right answers differ in the last few, which no picture shows
+
+
+def draw(source: str, kernel: Kernel, opening: Opening, gallery: Path) -> list[Json] | None:
+    """The cell's outputs, or None if it reads more than plain data and must run as usual."""
+    names = sorted(code.uses(code.statements(source)) - opening.tools)
+    with kernel.watched(kernel.limits.cell_seconds):
+        try:
+            found = kernel.request("fetch", names=names)["values"]
+            data = {n: values.decode(found[n], values.refuse) for n in names if n in found}
+            nodes = {name: values.encode(_rounded(v), values.refuse) for name, v in data.items()}
+        except (WireError, KeyError, TypeError):
+            return None
+    key = hashlib.sha256(json.dumps([opening.sources, source, nodes]).encode()).hexdigest()
+    if (gallery / key).exists():
+        return json.loads((gallery / key).read_bytes())
+    painter = Kernel(
+        opening.nursery, kernel.scratch.with_name("easel"), kernel.given, kernel.limits
+    )
+    with closing(painter), painter.watched(kernel.limits.cell_seconds):
+        painter.request("bind", names=nodes, delete=[name for name in names if name not in nodes])
+        outputs = painter.request("run", source=source)["outputs"]
+    if len(os.listdir(gallery)) < MAX_KEPT:
+        partial = kernel.scratch.with_name("picture")
+        partial.write_text(json.dumps(outputs))
+        partial.replace(gallery / key)
+    return outputs
+
+
+def _rounded(value: Any) -> Any:
+    kind = type(value)
+    if kind in (list, tuple):
+        if value and all(type(item) in (float, np.float64) for item in value):
+            return kind(_rounded(np.array(value)).tolist())
+        return kind(map(_rounded, value))
+    if kind is dict:
+        return {key: _rounded(item) for key, item in value.items()}
+    if kind in (float, np.float64) or (kind is np.ndarray and value.dtype == np.float64):
+        with np.errstate(all="ignore"):
+            fraction, exponent = np.frexp(value)
+            rounded = np.ldexp(np.rint(np.ldexp(fraction, _BITS)), exponent - _BITS) + 0.0
+        return np.asarray(rounded) if kind is np.ndarray else float(rounded)
+    return value

@@ -1,0 +1,165 @@
+"""Run one repaired notebook from top to bottom: cells in the kernel, tests in the judge."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from regression_course.grading import code, folders, pictures
+from regression_course.grading.choose import is_notebook
+from regression_course.grading.judge import Judge
+from regression_course.grading.kernel import Kernel, Stopped
+from regression_course.grading.model import Job, Json, Limits, Master, MasterCell, Role
+from regression_course.grading.notebook import Cell
+from regression_course.grading.nursery import Nursery, Opening
+from regression_course.grading.outputs import error_output
+from regression_course.grading.proxy import Link, Unsupported
+from regression_course.grading.repair import Step
+from regression_course.grading.results import Outcome, Verdict
+from regression_course.grading.sanitize import OutputFilter
+from regression_course.grading.trust import Plan
+
+_SECOND_CHANCE = 0.1  # of the time limit, for a function that has already used up all of it
+_NO_FIGURES = 'get_ipython().display_formatter.formatters["image/png"].enabled = False'
+
+
+@dataclass
+class Stage:
+    """What is prepared once for a notebook, and inherited by each student's job."""
+
+    master: Master
+    limits: Limits
+    nursery: Nursery
+    opening: Opening | None
+    plans: dict[str, Plan]
+    vocabulary: set[str]
+    namespace: dict[str, Any]
+    folder: Path  # holds the assignment's files
+    files: dict[str, bytes]
+    modules: set[str]  # the ones that students edit
+    gallery: Path
+
+
+@dataclass
+class Run:
+    outcome: Outcome = field(default_factory=Outcome)
+    outputs: dict[Step, list[Json]] = field(default_factory=dict)
+    verdicts: dict[Step, Verdict] = field(default_factory=dict)
+
+
+class Session:
+    def __init__(self, stage: Stage, steps: list[Step], job: Job, home: Path, seed: int) -> None:
+        self.stage, self.result, self.filter = stage, Run(), OutputFilter()
+        self.steps = [step for step in steps if step.cell.kind == "code"]
+        self.opened = self._opening_outputs()
+        nursery = stage.opening.nursery if stage.opening and self.opened else stage.nursery
+        own = {name: data for name, data in job.files.items() if not is_notebook(name)}
+        self.kernel = Kernel(nursery, home / "scratch", stage.files, stage.limits, own)
+        self.draw = job.draw
+        self.kernel.history += [] if job.draw else [_NO_FIGURES]
+        self.link = Link(self.kernel, stage.vocabulary)
+        folders.write_files(home / "judge", stage.files)
+        os.chdir(home / "judge")
+        self.judge = Judge(self.link, stage.namespace, stage.folder, seed, job.candid)
+        self.hung: set[str] = set()  # functions that ran out of time
+        self.answer_error: Json | None = None  # of the latest answer cell
+
+    def run(self) -> Run:
+        try:
+            for count, step in enumerate(self.steps, 1):
+                if step.slot and step.slot.role is Role.TEST:
+                    self.result.verdicts[step] = self._test(step.slot)
+                    continue
+                outputs = self.result.outputs[step] = self.filter(self._cell(step), count)
+                if step.slot and step.slot.role is Role.ANSWER:
+                    errors = (output for output in outputs if output["output_type"] == "error")
+                    self.answer_error = next(errors, None)
+        finally:
+            self.kernel.close()
+        return self.result
+
+    def _opening_outputs(self) -> dict[Step, list[Json]]:
+        """The opening cells' outputs, if this notebook starts with exactly those cells."""
+        opening = self.stage.opening
+        if opening is None:
+            return {}
+        steps = [s for s in self.steps if s.slot or code.parse(s.cell.source) != []]
+        same = [step.cell.source for step in steps[: len(opening.sources)]] == opening.sources
+        return dict(zip(steps, opening.outputs, strict=False)) if same else {}
+
+    def _seconds(self, source: str) -> float:
+        limit = self.stage.limits.cell_seconds
+        if self.hung & code.uses(code.statements(source)):
+            return min(limit, max(limit * _SECOND_CHANCE, 2))
+        return limit
+
+    def _cell(self, step: Step) -> Any:
+        source, stage = step.cell.source, self.stage
+        if step in self.opened or code.parse(source) == []:
+            return self.opened.get(step, [])
+        is_picture = step.slot is not None and step.slot.is_picture
+        if is_picture and not self.draw:
+            return []
+        try:
+            if is_picture and stage.opening:
+                drawn = pictures.draw(source, self.kernel, stage.opening, stage.gallery)
+                if drawn is not None:
+                    return drawn
+            reply = self.kernel.run(source, self._seconds(source))
+        except Stopped as stop:
+            if not self.kernel.out_of_time:
+                first = source.strip().partition("\n")[0][:60]
+                self._note(f'The cell that begins "{first}" was stopped: {stop}.')
+            return [error_output("Stopped", f"this cell was stopped because {stop}")]
+        if reply.get("went_on") is True:
+            self._note("A cell failed part of the way down; what could still run in it was run.")
+        return reply.get("outputs")
+
+    def _test(self, cell: MasterCell) -> Verdict:
+        plan, points = self.stage.plans[cell.grade_id], cell.points or 0.0
+        try:
+            verdict = self.judge.judge(cell, plan, self._seconds(cell.source), self.stage.modules)
+        except Unsupported as reason:
+            self._flag(f'The test "{cell.grade_id}" cannot be judged: {reason}.')
+            return Verdict(cell.grade_id, points, None)
+        except Stopped as stop:
+            if self.kernel.out_of_time:
+                limit = self.stage.limits.notebook_seconds
+                self._flag(f"The notebook used up its {limit:g} s before every test had run.")
+                return Verdict(
+                    cell.grade_id, points, None, message="There was no time to run this."
+                )
+            self.hung |= {self.link.calling} if stop.name.startswith("endless") else set()
+            culprit = self.link.calling or "Your code"
+            verdict = Verdict(
+                cell.grade_id, points, 0.0, [stop.name], f"{culprit} was stopped because {stop}."
+            )
+        if plan.sequel:
+            self._cell(Step(Cell("code", plan.sequel)))
+        return self._with_cause(verdict)
+
+    def _with_cause(self, verdict: Verdict) -> Verdict:
+        """To a test, an answer whose cell did not run looks like no answer. Say what happened."""
+        error = self.answer_error
+        if (
+            error
+            and verdict.score == 0
+            and verdict.points
+            and error["ename"] != "NotImplementedError"
+        ):
+            cause = f"Your answer's cell ended with {error['ename']}: {error['evalue'][:300]}"
+            if set(verdict.mistakes) <= {"not attempted"}:
+                syntax = error["ename"] in ("SyntaxError", "IndentationError", "TabError")
+                verdict.mistakes = ["syntax error" if syntax else "the cell did not finish"]
+                lines = verdict.message.splitlines() if "Mistake:" not in verdict.message else []
+                verdict.message = "\n".join(lines)
+            verdict.message = f"{verdict.message}\n{cause}".strip()
+        return verdict
+
+    def _note(self, text: str) -> None:
+        if text not in self.result.outcome.repairs:
+            self.result.outcome.repairs.append(text)
+
+    def _flag(self, text: str) -> None:
+        if text not in self.result.outcome.problems:
+            self.result.outcome.problems.append(text)

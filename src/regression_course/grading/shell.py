@@ -1,0 +1,144 @@
+"""An IPython shell that behaves like a Jupyter kernel's, and collects its outputs."""
+
+import ast
+import builtins
+import getpass
+import re
+import sys
+import traceback
+from base64 import b64encode
+from typing import Any
+
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.error import StdinNotImplementedError
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+from regression_course.grading import code
+from regression_course.grading.model import Json
+from regression_course.grading.outputs import Outputs, error_output
+
+_CELL_FILE = re.compile(r"<ipython-input-(\d+)-\w+>")
+OUTPUTS = Outputs()
+
+
+def _rich_output(kind: str, data: Json, metadata: Json | None) -> Json:
+    data = {
+        mime: b64encode(content).decode() if isinstance(content, bytes) else content
+        for mime, content in data.items()
+        if isinstance(content, str | bytes)
+    }
+    sizes = {
+        mime: {side: size[side] for side in ("width", "height") if type(size.get(side)) is int}
+        for mime, size in (metadata or {}).items()
+        if isinstance(size, dict) and mime in data
+    }
+    return {"output_type": kind, "data": data, "metadata": sizes}
+
+
+class _Results(DisplayHook):
+    def write_output_prompt(self) -> None:
+        pass
+
+    def write_format_data(self, format_dict: Json, md_dict: Json | None = None) -> None:
+        OUTPUTS.add(_rich_output("execute_result", format_dict, md_dict))
+
+    def finish_displayhook(self) -> None:
+        self._is_active = False
+
+
+class _Displays(DisplayPublisher):
+    def publish(self, data: Json, metadata: Json | None = None, *args: Any, **kwargs: Any) -> None:
+        OUTPUTS.add(_rich_output("display_data", data, metadata))
+
+    def clear_output(self, wait: bool = False) -> None:
+        OUTPUTS.take()
+
+
+def _no_input(*args: Any, **kwargs: Any) -> str:
+    raise StdinNotImplementedError("Nobody can type an answer while a notebook is graded.")
+
+
+class Shell(InteractiveShell):
+    went_on = False  # whether the last cell was carried on past an error
+    out_of_memory = False
+
+    @classmethod
+    def start(cls) -> "Shell":
+        config = Config({"HistoryManager": {"enabled": False}})
+        shell = cls.instance(
+            config=config, displayhook_class=_Results, display_pub_class=_Displays, colors="nocolor"
+        )
+        shell.display_formatter.active_types = shell.display_formatter.format_types
+        shell.enable_matplotlib()
+        sys.stdout, sys.stderr = OUTPUTS.stdout, OUTPUTS.stderr
+        builtins.input = getpass.getpass = _no_input
+        return shell
+
+    def execute(self, source: str) -> Json:
+        self.went_on = self.out_of_memory = False
+        OUTPUTS.take()
+        self.run_cell(source, store_history=True)
+        if self.out_of_memory:
+            raise MemoryError
+        return {"outputs": OUTPUTS.take(), "went_on": self.went_on}
+
+    async def run_ast_nodes(
+        self,
+        nodelist: list[ast.stmt],
+        cell_name: str,
+        interactivity: str = "last_expr",
+        **rest: Any,
+    ) -> bool:
+        """Like a kernel, except that an error does not take the rest of the cell with it.
+
+        After a package that is missing here, everything else runs. After any other error,
+        imports and definitions still do: they were there in the student's own kernel.
+        """
+        missing: set[str] = set()
+        failed = broken = False
+        for node in nodelist:
+            if (broken and not code.is_declaration(node)) or self.out_of_memory:
+                continue
+            self.went_on |= failed
+            mode = interactivity if node is nodelist[-1] or interactivity == "all" else "none"
+            if await super().run_ast_nodes([node], cell_name, interactivity=mode, **rest):
+                failed = True
+                if code.is_import(node) or code.uses([node]) & missing:
+                    missing |= code.binds([node])
+                else:
+                    broken = True
+        return failed
+
+    def showtraceback(self, exc_tuple: Any = None, *args: Any, **kwargs: Any) -> None:
+        """A plain traceback of the notebook's own lines: IPython's takes 50 ms to colour."""
+        error = exc_tuple[1] if exc_tuple else sys.exception()
+        self.out_of_memory |= type(error) is MemoryError
+        if error is None or self.out_of_memory:
+            return
+        frames = traceback.extract_tb(error.__traceback__)
+        ours = [frame for frame in frames if _CELL_FILE.fullmatch(frame.filename)][-10:]
+        lines = traceback.format_list(ours) + traceback.format_exception_only(error)
+        text = [_CELL_FILE.sub(r"cell [\1]", line).rstrip()[:2000] for line in lines]
+        OUTPUTS.add(error_output(type(error).__name__, str(error)[:2000], text))
+
+    def showsyntaxerror(self, *args: Any, **kwargs: Any) -> None:
+        self.showtraceback()
+
+    showindentationerror = showsyntaxerror
+
+    def _format_exception_for_storage(self, *args: Any, **kwargs: Any) -> Json:
+        return {}
+
+    def system(self, cmd: str, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
+        print("Shell commands and installations are skipped while a notebook is graded.")
+
+    def enable_matplotlib(self, gui: str | None = None) -> Any:
+        return super().enable_matplotlib("inline")
+
+    def enable_gui(self, gui: str | None = None) -> None:
+        pass
+
+    def ask_exit(self) -> None:
+        raise SystemExit

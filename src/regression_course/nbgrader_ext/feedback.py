@@ -1,0 +1,133 @@
+"""`nbgrader generate_feedback`: one self-contained page for each graded notebook."""
+
+import json
+import mimetypes
+from base64 import b64encode
+from collections import defaultdict
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from nbformat import from_dict
+from nbgrader import api, preprocessors
+from sqlalchemy import select
+
+from regression_course.errors import CourseError
+from regression_course.feedback.page import Mark, Sheet, render
+from regression_course.grading.model import Json
+from regression_course.grading.results import Outcome
+from regression_course.nbgrader_ext.penalties import refresh_penalties
+from regression_course.nbgrader_ext.records import Record, read_records
+from regression_course.nbgrader_ext.submissions import RECEIPTS
+from regression_course.nbgrader_ext.takeover import Takeover
+
+_BATCH = 200  # students whose marks are read at once
+
+
+class FeedbackWriter(Takeover):
+    """Pages are always written afresh: one that is kept could show yesterday's marks."""
+
+    def convert(self) -> None:
+        self.redact = lru_cache(maxsize=1024)(self._redact)
+        for assignment in self.chosen_assignments():
+            students = self.chosen_students("autograded", assignment)
+            with self.course.gradebook() as gradebook:
+                refresh_penalties(self.course, gradebook, assignment, students)
+                records = read_records(gradebook, assignment)
+                ungraded = []
+                for start in range(0, len(students), _BATCH):
+                    batch = students[start : start + _BATCH]
+                    sheets = _sheets(gradebook, assignment, batch)
+                    for student in batch:
+                        if student in sheets:
+                            self._write(assignment, student, sheets[student], records.get(student))
+                        else:
+                            ungraded.append(student)
+            written = len(students) - len(ungraded)
+            self.converter.log.info("%s: feedback written for %d students.", assignment, written)
+            if ungraded:
+                raise CourseError(
+                    f"The gradebook has no grades for {', '.join(ungraded)}. "
+                    f"Run `nbgrader autograde {assignment}` first."
+                )
+
+    def _write(
+        self, assignment: str, student: str, sheets: dict[str, Sheet], record: Record | None
+    ) -> None:
+        folder = self.course.folder("autograded", assignment, student)
+        paths = [path for name in sheets if (path := folder / f"{name}.ipynb").exists()]
+        self.before(paths)
+        files = {
+            name: (folder / name).read_bytes() for name in RECEIPTS if (folder / name).exists()
+        }
+        for path in paths:
+            sheet = sheets[path.stem]
+            if record:
+                sheet.outcome = record.notebooks.get(path.stem, Outcome())
+                sheet.problems = record.problems + sheet.outcome.problems
+            cells = [self._for_students(cell) for cell in json.loads(path.read_bytes())["cells"]]
+            files[f"{path.stem}.html"] = render(sheet, cells, _images(folder, cells)).encode()
+        self.publish(self.course.folder("feedback", assignment, student), files)
+        self.after()
+
+    def _for_students(self, cell: Json) -> Json:
+        marks, source = cell["metadata"].get("nbgrader", {}), "".join(cell["source"])
+        if (marks.get("grade") or marks.get("task")) and not marks.get("solution"):
+            # What a test said comes from its verdict; its outputs may hold tracebacks.
+            return cell | {"source": self.redact(source), "outputs": []}
+        return cell | {"source": source}
+
+    def _redact(self, source: str) -> str:
+        cell = from_dict(
+            {"source": source, "metadata": {"nbgrader": {"grade": True, "task": True}}}
+        )
+        for step in (preprocessors.ClearHiddenTests, preprocessors.ClearMarkScheme):
+            step(config=self.config).preprocess_cell(cell, {}, 0)
+        return cell.source
+
+
+def _images(folder: Path, cells: list[Json]) -> dict[str, str]:
+    """The picture files that the text refers to, as data URLs."""
+    texts = [cell["source"] for cell in cells if cell["cell_type"] == "markdown"]
+    text = "".join(source for source in texts if "![" in source or "<img" in source)
+    images = {}
+    for path in folder.rglob("*") if text else ():
+        name, kind = path.relative_to(folder).as_posix(), mimetypes.guess_type(path)[0] or ""
+        if name in text and kind.startswith("image/"):
+            data = b64encode(path.read_bytes()).decode()
+            images[name] = images[f"./{name}"] = f"data:{kind};base64,{data}"
+    return images
+
+
+def _sheets(
+    gradebook: api.Gradebook, assignment: str, students: list[str]
+) -> dict[str, dict[str, Sheet]]:
+    """Each student's marks and comments, by notebook."""
+    handed_in, submission = api.SubmittedNotebook, api.SubmittedAssignment
+    notebooks = {n.id: n for n in gradebook.find_assignment(assignment).notebooks}
+    graded = {c.id: c for n in notebooks.values() for c in (*n.grade_cells, *n.task_cells)}
+    names = {c.id: c.name for n in notebooks.values() for c in (*n.solution_cells, *n.task_cells)}
+    sheets: dict[str, dict[str, Sheet]] = defaultdict(dict)
+    by_id = {}
+    for student, key, notebook, penalty in gradebook.db.execute(
+        select(submission.student_id, handed_in.id, handed_in.notebook_id)
+        .add_columns(handed_in.late_submission_penalty)
+        .join(handed_in, handed_in.assignment_id == submission.id)
+        .where(handed_in.notebook_id.in_(notebooks), submission.student_id.in_(students))
+    ):
+        by_id[key] = Sheet(assignment, student, penalty or 0)
+        sheets[student][notebooks[notebook].name] = by_id[key]
+
+    def rows(table: Any, cells: dict, *columns: Any) -> Any:
+        query = select(table.notebook_id, table.cell_id, *columns)
+        return gradebook.db.execute(
+            query.where(table.cell_id.in_(cells), table.notebook_id.in_(by_id))
+        )
+
+    grade = api.Grade
+    for key, cell, score, waits in rows(grade, graded, grade.score, grade.needs_manual_grade):
+        by_id[key].marks[graded[cell].name] = Mark(None if waits else score, graded[cell].max_score)
+    for key, cell, comment in rows(api.Comment, names, api.Comment.comment):
+        if comment:
+            by_id[key].comments[names[cell]] = comment
+    return sheets

@@ -1,0 +1,77 @@
+"""How our code takes over one of nbgrader's converters. All undocumented contact is here.
+
+nbgrader builds a converter's `exporter_class` once, with the converter as its parent, just
+before it loops over `converter.assignments`. Our exporters do the whole job at that moment
+and leave that loop nothing to do. Its own steps are no place for ours: it parses a
+notebook, follows links and deletes folders before any preprocessor runs.
+tests/nbgrader_ext/test_takeover.py holds nbgrader to this.
+"""
+
+import fnmatch
+import shutil
+from pathlib import Path
+from typing import Any
+
+from nbconvert.exporters import Exporter
+from nbgrader.converters import BaseConverter, NbGraderException
+
+from regression_course.errors import CourseError
+from regression_course.grading.folders import write_files
+from regression_course.nbgrader_ext.course import Course
+
+
+class Takeover(Exporter):
+    def __init__(self, parent: BaseConverter, **kwargs: Any) -> None:
+        super().__init__(parent=parent, **kwargs)
+        self.converter = parent
+        self.course = Course(parent.coursedir, parent.config)
+        parent.assignments = {}
+        try:
+            with self.course.locked():
+                self.convert()
+        except CourseError as error:
+            parent.log.error("%s", error)
+            raise NbGraderException(str(error)) from error
+
+    def convert(self) -> None:
+        raise NotImplementedError
+
+    def register_preprocessor(self, preprocessor: Any, enabled: bool = False) -> None:
+        """nbgrader calls this after the job is done."""
+
+    def chosen_assignments(self) -> list[str]:
+        pattern = self.course.directory.assignment_id
+        return _select(self.course.assignments(), pattern) or self.course.assignments(pattern)
+
+    def chosen_students(self, step: str, assignment: str) -> list[str]:
+        directory = self.course.directory
+        students = _select(self.course.students(step, assignment), directory.student_id)
+        excluded = directory.student_id_exclude.split(",")
+        return [student for student in students if student not in excluded]
+
+    def before(self, notebooks: list[Path]) -> None:
+        self.converter.notebooks = list(map(str, notebooks))
+        self.converter.run_pre_convert_hook()
+
+    def after(self) -> None:
+        self.converter.run_post_convert_hook()
+
+    def publish(self, folder: Path, files: dict[str, bytes]) -> None:
+        """Replace a folder. If writing fails or is killed, no half-written one is left."""
+        fresh, old = (folder.with_name(f".{folder.name}.{end}") for end in ("new", "old"))
+        for leftover in (fresh, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+        write_files(fresh, files, mode=int(str(self.converter.permissions), 8))
+        if self.course.directory.groupshared:
+            for path in (folder.parent, fresh, *filter(Path.is_dir, fresh.rglob("*"))):
+                if path.stat().st_mode & 0o2770 != 0o2770:
+                    path.chmod(path.stat().st_mode | 0o2770)
+        if folder.exists():
+            folder.rename(old)
+        fresh.rename(folder)
+        shutil.rmtree(old, ignore_errors=True)
+
+
+def _select(names: list[str], pattern: str) -> list[str]:
+    """nbgrader's names are globs, but `x[1]` is first of all the student `x[1]`."""
+    return [pattern] if pattern in names and pattern != "*" else fnmatch.filter(names, pattern)
