@@ -28,12 +28,10 @@ from typing import Any
 from regression_course.errors import CourseError
 from regression_course.hub.deadlines import Calendar, publish
 from regression_course.hub.desk_client import PATIENCE, SOCKET
-from regression_course.hub.layout import Hub
+from regression_course.hub.layout import STAMP, Hub
 from regression_course.nbgrader_ext.course import CONFIG, Course
 from regression_course.nbgrader_ext.submissions import MAX_BYTES, MAX_DEPTH, MAX_FILES, RECEIPTS
 
-STAMP = "%Y-%m-%d %H:%M:%S.%f UTC"  # nbgrader's format
-UNDATED = "undated"  # in place of the stamp of work that came another way
 MAX_LINE = 2**20
 MAX_CALLS = 4  # at once, from one account
 MAX_SUBMISSIONS = 200  # of one assignment by one student

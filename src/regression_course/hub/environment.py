@@ -97,7 +97,7 @@ def install_packages(hub: Hub, say: Callable[[str], None]) -> None:
         hub.env,
     )
     run(python, "-Im", "pip", "install", "--quiet", UV)
-    install = [hub.env / "bin/uv", "pip", "install", "--python", python, "--constraint", "-"]
+    install = [f"{hub.env}/bin/uv", "pip", "install", "--python", str(python), "--constraint", "-"]
     pins = _pins(hub)
     while True:
         try:

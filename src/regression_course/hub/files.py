@@ -6,7 +6,7 @@ from typing import Any
 
 from regression_course.hub.layout import Hub
 
-HUB_CONFIG = '''"""This Hub's settings. The file is yours: `course hub install` never rewrites it."""
+HUB_CONFIG = '''"""This Hub's settings. `course hub install` never rewrites this file."""
 
 from regression_course.hub.config import configure
 

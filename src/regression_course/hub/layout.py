@@ -11,6 +11,8 @@ from regression_course.errors import CourseError
 DEFAULT_PREFIX = Path("/opt/course-hub")
 RECORD = "hub.json"
 MARKER = Path(".course/hub")  # in the course's folder; it names the prefix
+STAMP = "%Y-%m-%d %H:%M:%S.%f UTC"  # a submission's time, in nbgrader's format
+UNDATED = "undated"  # in its place, for work that came with no time
 
 
 @dataclass

@@ -29,5 +29,5 @@ def start(hub: Hub) -> NoReturn:
     os.chdir(hub.state)
     env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
     env |= {"PATH": f"{hub.env}/bin:{SYSTEM_PATH}", "LANG": "C.UTF-8", "HOME": str(hub.state)}
-    program = hub.env / "bin/jupyterhub"
-    os.execve(program, [program, "--config", hub.config_file], env)
+    program = f"{hub.env}/bin/jupyterhub"
+    os.execve(program, [program, "--config", str(hub.config_file)], env)

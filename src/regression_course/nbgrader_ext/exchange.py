@@ -1,0 +1,261 @@
+"""nbgrader's file exchange, with or without a Hub: where it is, and the instructor's side of it."""
+
+import fnmatch
+import os
+import shutil
+import tempfile
+from collections import defaultdict
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from nbgrader.exchange import default
+from nbgrader.utils import notebook_hash
+from traitlets import default as default_value
+
+from regression_course.classroom.deadlines import Deadlines
+from regression_course.errors import CourseError
+from regression_course.grading.folders import write_files
+from regression_course.hub.layout import STAMP, UNDATED, Hub, write_whole
+from regression_course.nbgrader_ext.course import Course
+from regression_course.nbgrader_ext.penalties import due_dates
+from regression_course.nbgrader_ext.submissions import (
+    RECEIPTS,
+    TIMESTAMP,
+    Submission,
+    read_submission,
+)
+
+
+class Explained(default.Exchange):
+    """Reports our errors as nbgrader reports its own."""
+
+    def start(self) -> object:
+        try:
+            return super().start()
+        except CourseError as error:
+            return self.fail(str(error))
+
+
+class Located(Explained):
+    """Unless `Exchange.root` says otherwise, the exchange is the Hub's or inside the course."""
+
+    @property
+    def course(self) -> Course:
+        return Course(self.coursedir, self.config)
+
+    @default_value("root")
+    def _root(self) -> str:
+        if hub := Hub.of(self.course.root):
+            return str(hub.exchange)
+        root = self.course.workspace() / "exchange"
+        root.mkdir(exist_ok=True)
+        return str(root)
+
+    @property
+    def hub(self) -> Hub | None:
+        hub = Hub.of(self.course.root)
+        return hub if hub and hub.exchange == Path(self.root) else None
+
+
+class List(default.ExchangeList, Located):
+    pass
+
+
+class Fetch(Located, default.ExchangeFetchAssignment):
+    pass
+
+
+class Submit(Located, default.ExchangeSubmit):
+    pass
+
+
+class FetchFeedback(Located, default.ExchangeFetchFeedback):
+    pass
+
+
+class ReleaseAssignment(Located, default.ExchangeReleaseAssignment):
+    """nbgrader's would open the Hub's exchange to everyone, and show students half a release."""
+
+    def ensure_root(self) -> None:
+        if not self.hub:
+            super().ensure_root()
+
+    def ensure_directory(self, path: str, mode: int) -> None:
+        if not self.hub:
+            super().ensure_directory(path, mode)
+
+    def copy_files(self) -> None:
+        target = Path(self.dest_path)
+        if target.is_dir() and not self.force:
+            self.fail(f"{target.name} is released already. Add --force to release it again.")
+        shared = self.coursedir.groupshared and not self.hub
+        with tempfile.TemporaryDirectory(dir=self.course_path, prefix=".") as scratch:
+            fresh = Path(scratch, "new")
+            self.do_copy(self.src_path, str(fresh))
+            self.set_perms(fresh, 0o664 if shared else 0o644, 0o2775 if shared else 0o755)
+            if target.is_dir():
+                target.rename(Path(scratch, "old"))
+            fresh.rename(target)
+        self.log.info("Released as: %s %s", self.coursedir.course_id, target.name)
+
+
+def _wanted(exchange: Located, student: str) -> bool:
+    pattern = exchange.coursedir.student_id or "*"
+    excluded = exchange.coursedir.student_id_exclude.split(",")
+    return (student == pattern or fnmatch.fnmatchcase(student, pattern)) and student not in excluded
+
+
+def _dated(submission: Submission) -> datetime | None:
+    try:
+        return submission.timestamp()
+    except ValueError:
+        return None
+
+
+class Collect(Located, default.ExchangeCollect):
+    """Takes each student's latest work, follows no link, and destroys nothing that it replaces."""
+
+    @default_value("update")
+    def _update(self) -> bool:
+        return True
+
+    def init_src(self) -> None:
+        self.inbound = Path(self.root, self.coursedir.course_id, "inbound")
+        self.assignment = Path(self.coursedir.assignment_id).name
+        if not os.access(self.inbound, os.R_OK | os.X_OK):
+            raise CourseError(f"{self.inbound} cannot be read. Has an assignment been released?")
+        self.arrivals: dict[str, list[tuple[datetime, str]]] = defaultdict(list)
+        for name in os.listdir(self.inbound):
+            student, found, rest = name.rpartition(f"+{self.assignment}+")
+            if not (found and _wanted(self, student)):
+                continue
+            time = _dated(Submission(receipts={TIMESTAMP: os.fsencode(rest.partition("+")[0])}))
+            if time is None or not student or student.startswith("."):
+                self.log.warning("Ignored %r, which is not named like a submission.", name)
+            elif self._is_genuine(self.inbound / name, student):
+                self.arrivals[student].append((time, name))
+
+    def _is_genuine(self, folder: Path, student: str) -> bool:
+        if not self.check_owner:
+            return True
+        if folder.lstat().st_uid in (0, os.geteuid(), self.inbound.stat().st_uid):
+            return True
+        with suppress(KeyError):
+            if not folder.is_symlink() and folder.owner() == student:
+                return True
+        self.log.warning(
+            "Ignored %s, which another account handed in under that name. If accounts are not "
+            "named like student ids here, set c.ExchangeCollect.check_owner = False.",
+            folder,
+        )
+        return False
+
+    def copy_files(self) -> None:
+        course, collected, refused = self.course, 0, []
+        with course.locked():
+            self._prefer_punctual()
+            for student, arrivals in sorted(self.arrivals.items()):
+                # Without its timestamp, a submission is still being written or broke off.
+                whole = (a for a in arrivals if os.path.isfile(self.inbound / a[1] / TIMESTAMP))
+                if (arrival := next(whole, None)) is None:
+                    self.log.warning("%s's submission is unfinished, and was left.", student)
+                    continue
+                try:
+                    collected += self._collect(student, *arrival)
+                except CourseError as error:
+                    self.log.error("%s: %s", student, error)
+                    refused.append(student)
+        self.log.info(
+            "Collected %d new of %d students' submissions of %s.",
+            *(collected, len(self.arrivals), self.assignment),
+        )
+        if refused:
+            raise CourseError(f"Not collected from {self.inbound}: {', '.join(refused)}.")
+
+    def _prefer_punctual(self) -> None:
+        """Put each student's submissions in order, the one to collect first."""
+        due, own = None, dict[str, datetime]()
+        if self.before_duedate:
+            with self.course.gradebook() as gradebook:
+                due, own = due_dates(self.course, gradebook, self.assignment)
+        rules = Deadlines.of(self.config)
+        for student, arrivals in self.arrivals.items():
+            until = own.get(student, due)
+            arrivals.sort(reverse=True)
+            arrivals.sort(key=lambda a: rules.seconds_late(a[0].replace(tzinfo=UTC), until) > 0)
+
+    def _collect(self, student: str, time: datetime, name: str) -> bool:
+        target = self.course.folder("submitted", self.assignment, student)
+        if target.exists() and not self._supersedes(time, target):
+            return False
+        work = read_submission(self.inbound / name)
+        if work.refusal:
+            raise CourseError(work.refusal)
+        if work.skipped:
+            self.log.warning(
+                "%s: left out links and the like: %s", student, ", ".join(work.skipped)
+            )
+        fresh = self.course.workspace() / "collecting"
+        shutil.rmtree(fresh, ignore_errors=True)
+        write_files(
+            fresh, work.receipts | work.files, 0o664 if self.coursedir.groupshared else 0o644
+        )
+        if self.coursedir.groupshared:
+            self.set_perms(fresh, 0o664, 0o2775)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.exists():  # it may have come from elsewhere, or have been mended by hand
+            kept = self.course.root / "replaced" / student / self.assignment
+            kept.mkdir(parents=True, exist_ok=True)
+            shutil.move(target, kept / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}")
+            self.log.info("Updating submission: %s (the earlier one is in %s)", student, kept)
+        shutil.move(fresh, target)
+        return True
+
+    def _supersedes(self, time: datetime, target: Path) -> bool:
+        stamp = (target / TIMESTAMP).read_bytes() if (target / TIMESTAMP).is_file() else None
+        earlier = _dated(Submission(receipts={TIMESTAMP: stamp})) if stamp else None
+        if earlier is None:  # put there by hand or from an LMS: only later work replaces it
+            earlier = datetime.fromtimestamp(target.stat().st_mtime, UTC).replace(tzinfo=None)
+        elif self.before_duedate:
+            return time != earlier
+        return self.update and time > earlier
+
+
+class ReleaseFeedback(Located, default.ExchangeReleaseFeedback):
+    """Work that did not come through the exchange does not stop the others' feedback."""
+
+    def init_dest(self) -> None:
+        if not self.hub:
+            super().init_dest()
+
+    def copy_files(self) -> None:
+        assignment, hub = Path(self.coursedir.assignment_id).name, self.hub
+        students = [s for s in self.course.students("feedback", assignment) if _wanted(self, s)]
+        if not students:
+            raise CourseError(f"There is no feedback for {assignment}. Generate it first.")
+        unreached = []
+        for student in students:
+            folder = self.course.folder("feedback", assignment, student)
+            receipts = {n: (folder / n).read_bytes() for n in RECEIPTS if (folder / n).is_file()}
+            secret = receipts.get(RECEIPTS[1], b"").decode(errors="replace")
+            if not (hub.person(student) if hub else secret):
+                unreached.append(student)
+                continue
+            for page in folder.glob("*.html"):
+                if hub:
+                    time = _dated(Submission(receipts=receipts))
+                    stamp = time.strftime(STAMP) if time else UNDATED
+                    target = hub.returned(student) / assignment / stamp / page.name
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                else:
+                    name = notebook_hash(secret=secret, notebook_id=page.stem)
+                    target = Path(self.dest_path, f"{name}.html")
+                write_whole(target, page.read_bytes())
+        self.log.info("Released feedback on %s to %d.", assignment, len(students) - len(unreached))
+        if unreached:
+            self.log.warning(
+                "%d did not hand in through this exchange, so return their pages from %s/ "
+                "another way: %s",
+                *(len(unreached), self.coursedir.feedback_directory, ", ".join(unreached[:20])),
+            )
