@@ -12,17 +12,24 @@ from typing import Any
 
 import numpy as np
 
+from plots.by_hand import explore_bowl, plot_houses, plot_lines, plot_step
+from plots.guided import plot_matrix_product
 from plots.lab import explore_slopes, plot_cities, plot_descent, plot_downhill, plot_three_cities
 
 __all__ = [
     "DATA",
     "as_number",
+    "explore_bowl",
     "explore_slopes",
     "load_data",
     "needs",
     "plot_cities",
     "plot_descent",
     "plot_downhill",
+    "plot_houses",
+    "plot_lines",
+    "plot_matrix_product",
+    "plot_step",
     "plot_three_cities",
 ]
 
@@ -30,12 +37,13 @@ DATA = Path(__file__).resolve().parent / "data"
 
 
 @contextmanager
-def needs(exercise: str) -> Iterator[None]:
+def needs(exercise: str, meanwhile: str = "") -> Iterator[None]:
     """Run the indented code, and if it fails, say which exercise it is waiting for."""
     try:
         yield
     except Exception:
-        print(f"This cell needs {exercise}. Finish that, then run the cells from there to here.")
+        advice = "Once that is right, run the cells from there to here."
+        print(f"This cell needs {exercise}. {advice} {meanwhile}".strip())
 
 
 def as_number(value: Any) -> float:

@@ -4,6 +4,9 @@
     compare     when two results count as the same
     trial       one call of your function on one example
     exercise    the inline check and the marking of a function
+    task        the same for a cell that defines values or draws
+    figures     what a figure holds
+    stand_ins   how a later task carries on without an earlier one
     diagnoses   mistakes that any function can make
     costs       mistakes in cost functions and other averages
     descent     mistakes in gradient descent
@@ -15,6 +18,7 @@ is recognised from how your result relates to them, or from how your function be
 from checks.compare import close, matches, numbers
 from checks.exercise import Exercise, Part, seeded
 from checks.report import Mark, Mistake
+from checks.task import Requirement
 from checks.trial import Case, Trial
 
 __all__ = [
@@ -23,6 +27,7 @@ __all__ = [
     "Mark",
     "Mistake",
     "Part",
+    "Requirement",
     "Trial",
     "close",
     "matches",

@@ -18,16 +18,18 @@ class Diagnosis(NamedTuple):
     mistake: Mistake
 
 
+def shows(sign: Callable[[Any], Any], evidence: Any) -> bool:
+    """Is `sign` true of the evidence? Not if the evidence is too odd for it to be worked out."""
+    try:
+        with np.errstate(all="ignore"):
+            return bool(sign(evidence))
+    except Exception:
+        return False
+
+
 def first_mistake(diagnoses: Iterable[Diagnosis], evidence: Any) -> Mistake | None:
-    """The first mistake whose sign shows. A sign that cannot be worked out does not show."""
-    for sign, mistake in diagnoses:
-        try:
-            with np.errstate(all="ignore"):
-                if sign(evidence):
-                    return mistake
-        except Exception:
-            continue
-    return None
+    """The first mistake whose sign shows."""
+    return next((mistake for sign, mistake in diagnoses if shows(sign, evidence)), None)
 
 
 def when(sign: Callable[[Any], Any], name: str, next_step: str) -> Diagnosis:
@@ -167,6 +169,13 @@ GENERAL = [
         "only integers",
         "a value is used as an index",
         "`for v in x` gives you the values. For the positions, use `for i in range(len(x))`.",
+    ),
+    raises(
+        ValueError,
+        "setting an array element with a sequence",
+        "an array is stored in a single entry",
+        "One entry holds one number. If your value is an array with just one element, "
+        "as_number(value) or value.item() takes the number out.",
     ),
     raises(
         ValueError,

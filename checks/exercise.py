@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from checks.compare import close
-from checks.diagnoses import GENERAL, Diagnosis, first_mistake
+from checks.diagnoses import GENERAL, Diagnosis, first_mistake, shows
 from checks.report import (
     NOT_ATTEMPTED,
     Mark,
@@ -122,11 +122,7 @@ def _constant(trials: Sequence[Trial]) -> bool:
 
 
 def _earned(part: Part, trials: dict[int, Trial]) -> bool:
-    try:
-        with np.errstate(all="ignore"):
-            return all(part.holds(trials[id(case)]) for case in part.cases)
-    except Exception:  # the result was not even of the kind that the property speaks of
-        return False
+    return all(shows(part.holds, trials[id(case)]) for case in part.cases)
 
 
 def _facts(trial: Trial) -> list[tuple[str, str]]:
