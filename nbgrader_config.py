@@ -8,7 +8,7 @@ c.CourseDirectory.course_id = "regression"
 c.Release.files = {
     "*": ["utils.py", "public_tests.py", "checks", "plots"],
     "02-univariate-lab": ["data/cities.csv"],
-    "03-guided-tasks": ["data/guided.csv"],
+    "03-guided-tasks": ["data/households.csv"],
     "04-multivariate-workshop": ["data/boston.csv"],
     "05-normal-equation": ["data/portland_housing.csv"],
 }
@@ -20,3 +20,12 @@ c.ClearSolutions.code_stub = {"python": "### START CODE HERE ###\n\n### END CODE
 c.GenerateAssignment.exporter_class = "regression_course.nbgrader_ext.generate.Generator"
 c.Autograde.exporter_class = "regression_course.nbgrader_ext.autograde.Autograder"
 c.GenerateFeedback.exporter_class = "regression_course.nbgrader_ext.feedback.FeedbackWriter"
+
+# The exchange is the Hub's if this course has one, and otherwise .course/exchange.
+c.ExchangeFactory.release_assignment = "regression_course.nbgrader_ext.exchange.ReleaseAssignment"
+c.ExchangeFactory.collect = "regression_course.nbgrader_ext.exchange.Collect"
+c.ExchangeFactory.release_feedback = "regression_course.nbgrader_ext.exchange.ReleaseFeedback"
+c.ExchangeFactory.list = "regression_course.nbgrader_ext.exchange.List"
+c.ExchangeFactory.fetch_assignment = "regression_course.nbgrader_ext.exchange.Fetch"
+c.ExchangeFactory.submit = "regression_course.nbgrader_ext.exchange.Submit"
+c.ExchangeFactory.fetch_feedback = "regression_course.nbgrader_ext.exchange.FetchFeedback"
