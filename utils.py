@@ -15,22 +15,58 @@ import numpy as np
 from plots.by_hand import explore_bowl, plot_houses, plot_lines, plot_step
 from plots.guided import plot_matrix_product
 from plots.lab import explore_slopes, plot_cities, plot_descent, plot_downhill, plot_three_cities
+from plots.normal_equation import (
+    explore_rates,
+    plot_curves,
+    plot_misses_by_degree,
+    plot_portland,
+    plot_projection,
+    plot_three_rates,
+    plot_valleys,
+    plot_work,
+)
+from plots.workshop import (
+    plot_each_feature,
+    plot_price_histogram,
+    plot_ranges,
+    plot_residuals,
+    plot_score_idea,
+    plot_steps_downhill,
+    plot_training,
+    plot_two_tasks,
+)
 
 __all__ = [
     "DATA",
     "as_number",
     "explore_bowl",
+    "explore_rates",
     "explore_slopes",
     "load_data",
     "needs",
     "plot_cities",
+    "plot_curves",
     "plot_descent",
     "plot_downhill",
+    "plot_each_feature",
     "plot_houses",
     "plot_lines",
     "plot_matrix_product",
+    "plot_misses_by_degree",
+    "plot_portland",
+    "plot_price_histogram",
+    "plot_projection",
+    "plot_ranges",
+    "plot_residuals",
+    "plot_score_idea",
     "plot_step",
+    "plot_steps_downhill",
     "plot_three_cities",
+    "plot_three_rates",
+    "plot_training",
+    "plot_two_tasks",
+    "plot_valleys",
+    "plot_work",
 ]
 
 DATA = Path(__file__).resolve().parent / "data"
