@@ -160,3 +160,19 @@ def cost_diagnoses(model: Model) -> list[Diagnosis]:
             "gives an m by m table of all pairs: print both shapes and make them equal.",
         ),
     ]
+
+
+def broad_cost_diagnoses(model: Model) -> list[Diagnosis]:
+    """For when no exact mistake is found: these at least say which part to look at."""
+    return [
+        when(
+            lambda t: t.again(**{name: 0 * a for name, a in t.inputs.items()}).value().item(),
+            "cost without any error",
+            "A model that misses nothing must cost 0. Start the total at 0, and add only errors.",
+        ),
+        when(
+            model.in_proportion,
+            "divided by the wrong number",
+            "Your squared errors are right. Divide their sum once, by 2 * m in brackets.",
+        ),
+    ]

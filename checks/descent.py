@@ -67,6 +67,32 @@ class Descent:
             *self._history_diagnoses(),
         ]
 
+    def broad_diagnoses(self) -> list[Diagnosis]:
+        """For when no exact mistake is found: these at least say which part to look at."""
+        return [
+            when(
+                lambda t: self.step(t, **{self.rate: 0.0}).any(),
+                f"{self.weights} is replaced",
+                f"A step starts from the old {self.weights}, and subtracts the learning rate "
+                "times the gradient. With a rate of 0, nothing should move.",
+            ),
+            when(
+                lambda t: close(self.step(t, **{self.y: -t.inputs[self.y]}), self.right_step(t)),
+                "y is added",
+                "An error is a difference: subtract the true value from the prediction.",
+            ),
+            when(
+                lambda t: self.heads_downhill(t) and not close(self.step(t), self.right_step(t)),
+                "steps of the wrong length",
+                "The direction is right. Divide by the number of examples, and nothing else.",
+            ),
+            when(
+                lambda t: t.right_in(0) and not t.right_in(1),
+                "history does not hold the costs",
+                f"{self.weights} is right. Call your cost function, and record what it returns.",
+            ),
+        ]
+
     def _result_diagnoses(self) -> list[Diagnosis]:
         order = f"Return two things: {self.weights} first, then the list of costs."
         return [

@@ -105,7 +105,11 @@ GENERAL = [
         "An array of integers cannot hold decimals, and nor can a copy or zeros_like of it. "
         "Put your results in a new array of floats.",
     ),
-    when(_rounded, "result is rounded", "Return the full value. Round only when you print."),
+    when(
+        _rounded,
+        "result is rounded",
+        "Return the full value: no round, no int, and / in place of //.",
+    ),
     when(
         lambda t: isinstance(t.got, str),
         "returns text",
@@ -157,6 +161,24 @@ GENERAL = [
         "'tuple' and 'int'|'int' and 'tuple'|'tuple' object cannot be interpreted",
         "a shape is used as a number",
         ".shape is a tuple, such as (5,). The number of rows is .shape[0], or len(...).",
+    ),
+    raises(
+        TypeError,
+        "'(float|int)' object is not subscriptable",
+        "a single number is indexed",
+        "Square brackets work on arrays and lists. Take them off the plain number.",
+    ),
+    raises(
+        TypeError,
+        r"np.sum\(generator\)",
+        "np.sum of a generator",
+        "For `... for i in ...`, use Python's own sum, without np.",
+    ),
+    raises(
+        AttributeError,
+        "'NoneType' object has no attribute 'append'",
+        "result of append is stored",
+        ".append changes the list and returns None. Write it without `name =` in front.",
     ),
     raises(
         IndexError,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from checks.compare import close, matches
-from checks.costs import Model, cost_diagnoses
+from checks.costs import Model, broad_cost_diagnoses, cost_diagnoses
 from checks.descent import Descent
 from checks.diagnoses import Diagnosis, right_with, unused, when
 from checks.exercise import Exercise
@@ -77,6 +77,7 @@ COST = Exercise(
             "* multiplies entry by entry. @ also adds up each row, which gives the prediction.",
         ),
         *cost_diagnoses(MODEL),
+        *broad_cost_diagnoses(MODEL),
     ],
 )
 
@@ -107,7 +108,7 @@ def descent_exercise(cost_function: Any) -> Exercise:
             own_cost=cost_function,
         ),
     ]
-    diagnoses = [_waiting_for(cost_function), *DESCENT.diagnoses()]
+    diagnoses = [_waiting_for(cost_function), *DESCENT.diagnoses(), *DESCENT.broad_diagnoses()]
     return Exercise("gradient_descent", examples, diagnoses, may_change=["theta"])
 
 

@@ -5,7 +5,13 @@ from typing import Any
 import numpy as np
 
 from checks.compare import close
-from checks.costs import Model, cost_diagnoses, loop_diagnoses, unused_arguments
+from checks.costs import (
+    Model,
+    broad_cost_diagnoses,
+    cost_diagnoses,
+    loop_diagnoses,
+    unused_arguments,
+)
 from checks.diagnoses import right_with, times, when
 from checks.exercise import Exercise
 from checks.trial import Case
@@ -54,7 +60,16 @@ COST = Exercise(
         Case(ONE_CITY, 40.5),
         Case(PERFECT_FIT, 0.0),
     ],
-    diagnoses=[*PREDICTION_DIAGNOSES, *cost_diagnoses(LINE)],
+    diagnoses=[
+        *PREDICTION_DIAGNOSES,
+        *cost_diagnoses(LINE),
+        *broad_cost_diagnoses(LINE),
+        when(
+            lambda t: t.again(**PERFECT_FIT).value().item() > 1e-9,
+            "prediction is wrong",
+            "A line through every point should cost 0. Predict with w times x, plus b.",
+        ),
+    ],
     praise="You can now give any line a score.",
 )
 
@@ -81,6 +96,14 @@ GRADIENT = Exercise(
             lambda t: close(t.value()[::-1], t.wanted()),
             "results in the wrong order",
             "Return dj_dw first and dj_db second.",
+        ),
+        when(
+            lambda t: (
+                (LINE.missing_by(t, 3) - LINE.missing_by(t)).all()
+                and close(LINE.missing_by(t, 3), LINE.missing_by(t, -3))
+            ),
+            "errors lose their sign",
+            "No square and no abs here: the sign of an error says which way to move.",
         ),
         times(lambda m: -1, "sign reversed", "An error is prediction minus y, in that order."),
         times(lambda m: m, "totals not divided", "Divide both sums by m, the number of examples."),
@@ -129,19 +152,29 @@ GRADIENT = Exercise(
         *loop_diagnoses(LINE),
         when(
             lambda t: (
-                LINE.missing_by(t, 3).all() and close(LINE.missing_by(t, 3), LINE.missing_by(t, -3))
-            ),
-            "errors lose their sign",
-            "No square and no abs here: the sign of an error says which way to move.",
-        ),
-        when(
-            lambda t: (
                 t.right_in(DJ_DB)
                 and close(*t.again(y=0 * t.inputs["y"]).got)
                 and t.again(y=0 * t.inputs["y"]).value().all()
             ),
             "only y is multiplied by x",
             "x multiplies the whole error. Put brackets round the subtraction.",
+        ),
+        when(lambda t: len(t.got) > 2, "too many results", "Return just dj_dw and dj_db."),
+        when(
+            lambda t: LINE.missing_by(t).any() or t.again(**PERFECT_FIT).value().all(),
+            "slope without any error",
+            "On a line through every point both slopes must be 0. Check the prediction, "
+            "start the totals at 0, and return the slopes themselves.",
+        ),
+        when(
+            lambda t: t.right_in(DJ_DB),
+            "only dj_db is right",
+            "For dj_dw, average each error times its own x.",
+        ),
+        when(
+            lambda t: t.right_in(DJ_DW),
+            "only dj_dw is right",
+            "For dj_db, average the errors, just as they are.",
         ),
     ],
     praise="You know which way is downhill.",

@@ -3,6 +3,7 @@
 That way a mistake costs points once, and nobody is stuck for good on a single task.
 """
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -30,10 +31,13 @@ def on_its_own(function: Any) -> Callable[..., Any]:
     notebook = function.__globals__
 
     def shielded(*arguments: Any) -> Any:
-        own = notebook.get("cost_function")
-        notebook["cost_function"] = cost_or_stand_in(own)
+        own, spare = notebook.get("cost_function"), copy.deepcopy(arguments)
+        cost = notebook["cost_function"] = cost_or_stand_in(own)
         try:
             return function(*arguments)
+        except ValueError:  # perhaps the cost came inside an array, and did not fit somewhere
+            notebook["cost_function"] = lambda X, y, theta: numbers(cost(X, y, theta)).flat[0]
+            return function(*spare)
         finally:
             notebook["cost_function"] = own
 
