@@ -29,3 +29,13 @@ c.ExchangeFactory.list = "regression_course.nbgrader_ext.exchange.List"
 c.ExchangeFactory.fetch_assignment = "regression_course.nbgrader_ext.exchange.Fetch"
 c.ExchangeFactory.submit = "regression_course.nbgrader_ext.exchange.Submit"
 c.ExchangeFactory.fetch_feedback = "regression_course.nbgrader_ext.exchange.FetchFeedback"
+c.ExportApp.plugin_class = "regression_course.nbgrader_ext.export.CsvExport"
+for command in (c.DbAssignmentAddApp, c.DbAssignmentImportApp):
+    command.Authenticator.plugin_class = "regression_course.nbgrader_ext.schedule.DueDateReader"
+
+# Deadlines. Name your zone, such as "America/New_York"; empty means this computer's.
+c.Deadlines.timezone = ""
+c.Deadlines.grace_minutes = 0
+# Late work loses this percentage of the assignment's points for each day begun, up to the cap.
+c.Deadlines.percent_per_day = 0
+c.Deadlines.percent_cap = 100

@@ -70,6 +70,15 @@ class Deadlines(Configurable):
         percent = min(self.percent_cap, self.percent_per_day * days_begun(seconds_late))
         return round(points * percent / 100, 6)
 
+    def describe(self) -> str:
+        if not self.penalty(1, 1):
+            return "Late work is shown as late and loses nothing (c.Deadlines.percent_per_day)."
+        after = f" after {self.grace_minutes:g} minutes' grace" if self.grace_minutes else ""
+        return (
+            f"Late work loses {self.percent_per_day:g}% of the points for each day begun{after}, "
+            f"up to {self.percent_cap:g}%."
+        )
+
 
 def days_begun(seconds: float) -> int:
     return math.ceil(seconds / 86400)

@@ -1,5 +1,213 @@
-"""Commands."""
+"""Commands for teaching a class: roster, LMS files, deadlines, marks."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from regression_course.errors import CourseError
+
+if TYPE_CHECKING:
+    from regression_course.nbgrader_ext.course import Course
+
 app = typer.Typer()
+
+Assignment = Annotated[str, typer.Argument(help="The assignment's folder name in source/.")]
+Who = Annotated[str, typer.Argument(help="The student's id, email address or full name.")]
+Encoding = Annotated[
+    str | None, typer.Option(help="Of a CSV file that is not Unicode, such as cp1251.")
+]
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CANVAS = "canvas"
+    MOODLE = "moodle"
+
+
+@app.command()
+def roster(
+    file: Annotated[Path, typer.Argument(help="From Canvas or Moodle, or a table; CSV or xlsx.")],
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Remove those who are not in it and have no work.")
+    ] = False,
+    encoding: Encoding = None,
+) -> None:
+    """Read or update the class list."""
+    from regression_course.nbgrader_ext.students import update_roster
+
+    listed, changes = update_roster(_course(), file, encoding, prune)
+    _say([f"Read {file} as a {listed.kind}, using: {', '.join(listed.columns.values())}."])
+    _say(changes.lines())
+
+
+@app.command("import")
+def import_(
+    assignment: Assignment,
+    archive: Annotated[Path, typer.Argument(metavar="ZIP", help="As the LMS gave it.")],
+    worksheet: Annotated[
+        Path | None, typer.Option(help="Moodle's grading worksheet, or a table of hand-in times.")
+    ] = None,
+    encoding: Encoding = None,
+) -> None:
+    """Take in a Canvas or Moodle submissions zip."""
+    from regression_course.nbgrader_ext.intake import import_archive
+
+    course, assignment = _course_with(assignment)
+    imported = import_archive(course, assignment, archive, worksheet, encoding)
+    _say(imported.lines())
+    if not imported.placed:
+        raise CourseError("Nothing could be placed.")
+    if imported.new or imported.replaced or imported.retimed:
+        _say([f"Next: nbgrader autograde {assignment}"])
+
+
+@app.command()
+def due(
+    assignment: Assignment,
+    when: Annotated[
+        list[str] | None, typer.Argument(help='Such as "2027-02-05 23:59", or none.')
+    ] = None,
+) -> None:
+    """Set or show an assignment's due date."""
+    from regression_course.classroom.deadlines import Deadlines
+    from regression_course.classroom.times import spell
+    from regression_course.nbgrader_ext.penalties import own_plugin
+    from regression_course.nbgrader_ext.schedule import set_due
+
+    course, assignment = _course_with(assignment)
+    moment, extended = set_due(course, assignment, " ".join(when) if when else None)
+    if moment is None:
+        _say([f"{assignment} has no due date."])
+    else:
+        _say([f"{assignment} is due {spell(moment)}."])
+        _say(f"{student} has until {spell(until)}." for student, until in sorted(extended.items()))
+        rule = Deadlines.of(course.config).describe()
+        _say(["Your late-submission plugin sets the penalty." if own_plugin(course) else rule])
+    if when:
+        _publish(course)
+
+
+@app.command()
+def extend(
+    assignment: Assignment,
+    student: Who,
+    when: Annotated[list[str], typer.Argument(help='Such as "2027-02-08 23:59", +3d, or none.')],
+) -> None:
+    """Give one student a later due date."""
+    from regression_course.classroom.times import spell
+    from regression_course.nbgrader_ext import schedule
+
+    course, assignment = _course_with(assignment)
+    who, until = schedule.extend(course, assignment, student, " ".join(when))
+    has = f"has until {spell(until)}" if until else "has no extension"
+    _say([f"{who.label} {has} for {assignment}."])
+    _publish(course)
+
+
+@app.command()
+def received(
+    assignment: Assignment,
+    student: Who,
+    when: Annotated[list[str], typer.Argument(help='Such as "2027-02-06 09:30".')],
+) -> None:
+    """Say when work was handed in that came without a time."""
+    from regression_course.classroom.times import spell
+    from regression_course.nbgrader_ext.schedule import set_received
+
+    course, assignment = _course_with(assignment)
+    who, moment = set_received(course, assignment, student, " ".join(when))
+    _say([f"{who.label} handed in on {spell(moment)}.", f"Next: nbgrader autograde {assignment}"])
+
+
+@app.command()
+def export(
+    format: Annotated[Format, typer.Argument(help="For a spreadsheet, or for an LMS to import.")],
+    to: Annotated[
+        Path | None, typer.Option(help="By default grades-FORMAT.csv. A table may be .xlsx.")
+    ] = None,
+    assignment: Annotated[
+        list[str] | None, typer.Option(help="May be repeated. By default, all that have work.")
+    ] = None,
+    missing_as_zero: Annotated[
+        bool, typer.Option("--missing-as-zero", help="Give overdue missing work a 0, not a blank.")
+    ] = False,
+) -> None:
+    """Write the marks to a file."""
+    from datetime import timedelta
+
+    from regression_course.classroom.deadlines import Deadlines
+    from regression_course.classroom.exports import write_export
+    from regression_course.nbgrader_ext.marks import class_marks
+
+    course = _course()
+    suffixes = [".csv", ".xlsx"] if format is Format.TABLE else [".csv"]
+    path = _named(to or course.root / f"grades-{format}.csv", *suffixes)
+    term = class_marks(course, *assignment or ())
+    if not assignment:
+        term = [marks for marks in term if marks.handed_in]
+    if not term:
+        raise CourseError("No work has been handed in, so there are no marks to export.")
+    grace = timedelta(minutes=Deadlines.of(course.config).grace_minutes)
+    _say(write_export(format, term, path, grace if missing_as_zero else None))
+
+
+@app.command()
+def status(
+    assignment: Annotated[
+        str | None, typer.Argument(help="Name one to see every student in it.")
+    ] = None,
+) -> None:
+    """Show who has handed in, and what awaits you."""
+    from regression_course.classroom.status import status_lines
+    from regression_course.nbgrader_ext.marks import class_marks
+
+    term = class_marks(_course(), *filter(None, [assignment]))
+    _say(status_lines(term, everyone=assignment is not None))
+
+
+@app.command()
+def report(
+    assignment: Assignment,
+    to: Annotated[Path | None, typer.Option(help="By default report-ASSIGNMENT.html.")] = None,
+) -> None:
+    """Write a page that shows what to teach again."""
+    from regression_course.classroom.report import write_report
+    from regression_course.nbgrader_ext.marks import class_marks
+
+    course, assignment = _course_with(assignment)
+    path = _named(to or course.root / f"report-{assignment}.html", ".html", ".htm")
+    write_report(class_marks(course, assignment)[0], path)
+    _say([f"Wrote {path}. Open it in a browser."])
+
+
+def _course() -> "Course":
+    from regression_course.nbgrader_ext.course import Course
+
+    return Course.find()
+
+
+def _course_with(assignment: str) -> tuple["Course", str]:
+    course = _course()
+    return course, course.assignments(assignment)[0]
+
+
+def _named(path: Path, *suffixes: str) -> Path:
+    """Keeps a slip of the shell's completion from overwriting the gradebook or a notebook."""
+    if path.suffix.lower() not in suffixes:
+        raise CourseError(f"Give --to a file name that ends in {' or '.join(suffixes)}.")
+    return path
+
+
+def _publish(course: "Course") -> None:
+    from regression_course.hub.deadlines import publish
+
+    publish(course)
+
+
+def _say(lines: Iterable[str]) -> None:
+    """Print lines that may quote students' file names, which must not steer the terminal."""
+    for line in lines:
+        typer.echo("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line))

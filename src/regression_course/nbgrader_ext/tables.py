@@ -1,7 +1,7 @@
 """What the classroom commands know beyond nbgrader, in extra tables of the gradebook."""
 
 from nbgrader.api import Gradebook
-from sqlalchemy import Boolean, Column, DateTime, MetaData, String, Table
+from sqlalchemy import Boolean, Column, DateTime, MetaData, String, Table, Text
 
 _METADATA = MetaData()
 
@@ -37,10 +37,18 @@ ARRIVAL = Table(
     _METADATA,
     Column("assignment", String(128), primary_key=True),
     Column("student", String(128), primary_key=True),
-    Column("work", String(64), nullable=False),  # `Submission.digest`
+    Column("work", String(64), primary_key=True),  # `Submission.digest`
     Column("late", Boolean),  # None: the archive does not say
     Column("imported", DateTime, nullable=False),
     Column("serial", String(32), nullable=False),  # Canvas's attachment id, which only grows
+)
+
+# What each assignment's last import left over.
+UNPLACED = Table(
+    "course_unplaced",
+    _METADATA,
+    Column("assignment", String(128), nullable=False),
+    Column("what", Text, nullable=False),
 )
 
 
