@@ -1,0 +1,198 @@
+"""Installing, repeating, restarting and restoring."""
+
+import pwd
+import re
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+from hub.school import ROOT, free_ports, run, until
+
+from regression_course.hub.accounts import lookup
+from regression_course.hub.audit import audit
+from regression_course.hub.system import listening
+
+pytestmark = pytest.mark.xdist_group("hub")
+
+RUSH = """
+import pathlib, sys
+from regression_course.hub.desk_client import hand_in
+files = {"drill.ipynb": sys.argv[2].encode() * 20000, "notes/a.txt": b"a"}
+print("ready", flush=True)
+sys.stdin.read()
+print(hand_in(pathlib.Path(sys.argv[1]), "drill", files))
+"""
+
+
+def test_thirty_students_handing_in_at_once_lose_nothing(school):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    rush = {
+        student: subprocess.Popen(
+            ["python", "-c", RUSH, school.hub.exchange, student],
+            **pipes,
+            **school.identity(student),
+        )
+        for student in school.crowd
+    }
+    assert [process.stdout.readline() for process in rush.values()] == ["ready\n"] * 30
+    with ThreadPoolExecutor(30) as pool:
+        stamps = list(pool.map(lambda process: process.communicate()[0].strip(), rush.values()))
+    school.grader("nbgrader", "collect", "drill")
+    for student, stamp in zip(school.crowd, stamps, strict=True):
+        folder = school.course / "submitted" / student / "drill"
+        assert (folder / "drill.ipynb").read_text() == student * 20000
+        assert (folder / "notes/a.txt").exists()
+        assert (folder / "timestamp.txt").read_text() == stamp
+
+
+def test_a_dry_run_changes_nothing(installed):
+    other = installed.folder / "other"
+    installed.command("init", other)
+    before = {path: path.stat()[:7] for path in (other, *other.rglob("*"))}
+    prefix, teacher = installed.folder / "other-hub", f"{installed.tag}-dry"
+    arguments = ["hub", "install", "--dry-run", "--prefix", prefix, "--instructor", teacher]
+    assert f"Make the account {teacher}" in installed.command(*arguments, cwd=other).output
+    assert not prefix.exists() and not lookup(teacher)
+    assert {path: path.stat()[:7] for path in (other, *other.rglob("*"))} == before
+
+
+def test_joining_and_leaving_need_no_restart_and_take_no_account_unasked(school):
+    late, namesake, adopted = (f"{school.tag}-{name}" for name in ("late", "namesake", "adopted"))
+    for account in (namesake, adopted):
+        run("useradd", "--create-home", "--home-dir", school.folder / account, account)
+        run("chpasswd", input=f"{account}:{account}-own")
+    before = run("getent", "passwd", namesake).stdout + run("getent", "shadow", namesake).stdout
+    password, regulars = school.password(school.ada), [school.ada, school.bo, *school.crowd]
+    try:
+        school.enrol(*regulars, late, namesake, adopted)
+        with school.configured(lambda text: f"{text}# the administrator's\n"):
+            output = school.install("--adopt", adopted).output
+            assert "administrator's" in school.hub.config_file.read_text()
+        assert "is left alone" in output and "Restart" not in output and "Install " not in output
+        assert school.log_in(late)[1].status_code == 302
+        assert school.log_in(school.ada, password)[1].status_code == 302
+        assert school.log_in(adopted, f"{adopted}-own")[1].status_code == 302
+        assert school.log_in(namesake, f"{namesake}-own")[1].status_code == 403
+        assert school.log_in(namesake)[1].status_code == 302
+        after = run("getent", "passwd", namesake).stdout + run("getent", "shadow", namesake).stdout
+        assert after == before
+        (school.home(late) / "work").write_text("kept")
+        home = school.home(late)
+    finally:
+        school.enrol(*regulars)
+        school.install()
+    assert school.log_in(late)[1].status_code == 403
+    assert (home / "work").read_text() == "kept"
+
+
+def test_a_restart_keeps_everything_even_after_a_kill(school):
+    student = school.crowd[6]
+    session, base = school.server(student)
+    school.student(student, "nbgrader", "fetch_assignment", "drill")
+    school.student(student, "nbgrader", "submit", "drill")
+    status = school.ask(student, {"action": "status"}).stdout
+
+    school.process.kill()
+    until(lambda: not any(map(listening, range(school.port, school.port + 4))), "the ports")
+    refusal = school.student(student, "nbgrader", "submit", "drill", check=False)
+    assert refusal.returncode and "Your files are safe" in refusal.output
+    school.start()
+    school.process.terminate()
+    assert school.process.wait(180) == 0
+    uid = pwd.getpwnam(student).pw_uid
+    until(
+        lambda: (
+            not any(
+                p.info["uids"].real == uid and p.info["status"] != "zombie"
+                for p in psutil.process_iter(["uids", "status"])
+            )
+        ),
+        "the server to stop",
+    )
+    school.start()
+
+    assert session.get(f"{school.url}/hub/home", allow_redirects=False).status_code == 200
+    assert school.ask(student, {"action": "status"}).stdout == status and "Received" in status
+    session, base = school.server(student)
+    assert "Find the slope" in session.get(f"{base}/api/contents/drill/drill.ipynb").text
+
+
+def test_it_will_not_open_to_the_network_without_tls(school):
+    # The Hub is running, so even a broken guard could not bind the port.
+    with school.configured(lambda text: f"{text}c.JupyterHub.ip = '0.0.0.0'\n"):
+        assert "unencrypted" in school.command("hub", "start", check=False).output
+    assert f"Port {school.port} is in use" in school.command("hub", "start", check=False).output
+
+
+def test_tls_and_idle_culling(installed):
+    cert, key = (installed.prefix / "state" / name for name in ("cert.pem", "key.pem"))
+    subject = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
+    run(
+        "openssl",
+        "req",
+        "-x509",
+        "-nodes",
+        "-newkey",
+        "rsa:2048",
+        *subject,
+        "-out",
+        cert,
+        "-keyout",
+        key,
+    )
+    port = free_ports()
+    tls = f"c.JupyterHub.ssl_cert, c.JupyterHub.ssl_key = '{cert}', '{key}'\n"
+    tls += f"c.JupyterHub.port = {port}\n"
+    installed.stop()
+    with installed.configured(lambda text: text.replace("minutes=60", "minutes=0.05") + tls):
+        try:
+            installed.start()
+            url, student = f"https://127.0.0.1:{port}", installed.crowd[7]
+            session, reply = installed.log_in(student, url=url, verify=str(cert))
+            assert reply.status_code == 302
+            session.get(f"{url}/hub/spawn")
+            log = installed.folder / "hub.log"
+            until(lambda: f"Culling server {student}" in log.read_text(), "the culler")
+        finally:
+            installed.stop()
+
+
+def test_the_systemd_unit_is_valid(installed):
+    if not shutil.which("systemd-analyze"):
+        pytest.skip("systemd is not installed")
+    unit = next(installed.prefix.glob("*.service"))
+    assert unit.name not in run("systemd-analyze", "verify", unit).output
+
+
+def test_the_manuals_backup_restores_onto_a_bare_machine(school):
+    def manual(heading):
+        text = (ROOT / "docs/hub.md").read_text().partition(f"### {heading}\n")[2]
+        [command] = re.findall(r"^sudo (tar .*)", text.partition("\n#")[0], re.MULTILINE)
+        command = command.replace("/opt/course-hub", str(school.prefix))
+        command = command.replace("/srv/regression", str(school.course))
+        run("bash", "-c", command.replace("/root/", f"{school.prefix}-"))
+
+    student = school.crowd[8]
+    school.student(student, "nbgrader", "fetch_assignment", "drill")
+    stamp = school.hand_in(student, "before the backup")
+    school.stop()
+    manual("Back up")
+    school.command("hub", "uninstall", "--yes")
+    assert not lookup(student) and (school.course / "gradebook.db").owner() == "root"
+    shutil.rmtree(school.prefix)
+    shutil.rmtree(school.course)
+    # So that the accounts get other numbers than before.
+    run("useradd", "--no-create-home", "--home-dir", school.folder / "none", f"{school.tag}-first")
+
+    manual("Restore")
+    school.install()
+    school.start()
+    assert [words for passed, words in audit(None, school.prefix) if not passed] == []
+    assert school.log_in(student)[1].status_code == 302
+    school.student(student, "touch", "drill/drill.ipynb")
+    assert stamp in school.ask(student, {"action": "status"}).stdout
+    school.grader("nbgrader", "collect", "drill")
+    collected = school.course / "submitted" / student / "drill/drill.ipynb"
+    assert collected.read_text() == "before the backup"
