@@ -75,10 +75,26 @@ def _table(slope: int) -> Task:
         return any(value is not None and np.size(value) != 5 for value in given)
 
     requirements = [
-        Requirement("the five predictions", 1, lambda a: near(predictions(a) / slope, X)),
-        Requirement("the five errors", 1, lambda a: near(errors(a) + Y, predictions(a))),
-        Requirement("the five squares", 1, lambda a: near(np.sqrt(squares(a)), abs(errors(a)))),
-        Requirement("the cost of the line", 1, lambda a: is_answer(names[3], cost(a))),
+        Requirement(
+            "each prediction is the slope times the size",
+            1,
+            lambda a: near(predictions(a) / slope, X),
+        ),
+        Requirement(
+            "each error is the prediction minus the price",
+            1,
+            lambda a: near(errors(a) + Y, predictions(a)),
+        ),
+        Requirement(
+            "each square is the error times itself",
+            1,
+            lambda a: near(np.sqrt(squares(a)), abs(errors(a))),
+        ),
+        Requirement(
+            "the cost is the sum of the squares, divided by 2m",
+            1,
+            lambda a: is_answer(names[3], cost(a)),
+        ),
     ]
     diagnoses = [
         when(
@@ -146,8 +162,14 @@ STEP = Task(
     "The step",
     ["gradient", "w_next"],
     [
-        Requirement("the gradient at w = 1", 2, lambda a: is_answer("gradient", a.gradient)),
-        Requirement("w after one step", 1, lambda a: is_answer("w_next", a.w_next)),
+        Requirement(
+            "the gradient is the average of error times x, at w = 1",
+            2,
+            lambda a: is_answer("gradient", a.gradient),
+        ),
+        Requirement(
+            "w_next is one step downhill from w = 1", 1, lambda a: is_answer("w_next", a.w_next)
+        ),
     ],
     [
         off_by("gradient", 5, "total not divided", "The gradient is an average: divide by m."),

@@ -39,7 +39,7 @@ def describe(value: Any) -> str:
     if isinstance(value, list):
         return "[" + ", ".join(map(describe, value[:8])) + (", ...]" if value[8:] else "]")
     if isinstance(value, np.ndarray) and value.ndim:
-        shape = f", shape {value.shape}" if value.ndim > 1 or len(value) > 8 else ""
+        shape = f" of shape {value.shape}" if value.ndim > 1 or len(value) > 8 else ""
         return describe(value[:9].tolist()) + shape
     if isinstance(value, np.ndarray | np.generic):
         value = value.item()

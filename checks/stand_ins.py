@@ -32,11 +32,12 @@ def on_its_own(function: Any) -> Callable[..., Any]:
 
     def shielded(*arguments: Any) -> Any:
         own, spare = notebook.get("cost_function"), copy.deepcopy(arguments)
-        cost = notebook["cost_function"] = cost_or_stand_in(own)
-        try:
-            return function(*arguments)
-        except ValueError:  # perhaps the cost came inside an array, and did not fit somewhere
+        cost = cost_or_stand_in(own)
+        try:  # a plain number suits most callers, even if the cost came inside an array
             notebook["cost_function"] = lambda X, y, theta: numbers(cost(X, y, theta)).flat[0]
+            return function(*arguments)
+        except (IndexError, TypeError):  # this one expects the array
+            notebook["cost_function"] = cost
             return function(*spare)
         finally:
             notebook["cost_function"] = own

@@ -117,3 +117,10 @@ def test_slider_is_a_still_picture_without_ipywidgets(monkeypatch, capsys):
     slider.slider(drawn.append, "slope", [0.1, 0.2], start=1)
     assert drawn == [1]
     assert "still picture" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("use", ["float(cost)", "cost[0][0]"])
+def test_a_cost_inside_an_array_suits_either_kind_of_caller(use):
+    notebook = {"cost_function": lambda X, y, theta: np.array([[4.0]])}
+    exec(f"def caller(X):\n cost = cost_function(X, X, X)\n return {use}", notebook)
+    assert on_its_own(notebook["caller"])(np.ones(2)) == 4
