@@ -161,6 +161,11 @@ POLYNOMIAL = Exercise(
             "integers overflow",
             "numpy's integers wrap round above about 9e18. Turn x into floats before the powers.",
         ),
+        when(
+            lambda t: close(np.array(t.got)[:, 1], np.ones(t.m)),
+            "base and power swapped",
+            "x goes before the two stars, and the power after them.",
+        ),
         unused("degree"),
         raises(
             ValueError,

@@ -66,6 +66,12 @@ THETA_DIAGNOSES = [
         "X itself is inverted",
         "inv and solve need a square matrix, and X is not one. Read the formula again.",
     ),
+    raises(
+        ValueError,
+        "1-dimensional array given",
+        "a vector where a matrix belongs",
+        "inv takes a matrix. solve takes the matrix first, and the vector second.",
+    ),
     unused("y"),
 ]
 

@@ -52,6 +52,17 @@ NORMALIZE = Exercise(
     ],
     diagnoses=[
         when(lambda t: _shape(t) == t.inputs["x"].shape, "column of ones missing", ONES_FIRST),
+        when(
+            lambda t: _shape(t) == (t.expected.size,),
+            "result is flattened",
+            "Without an axis, np.append strings everything out in one run. Use np.hstack.",
+        ),
+        raises(
+            TypeError,
+            "as a data type",
+            "shape given as two arguments",
+            "A shape is one argument, in brackets of its own: np.ones((3, 1)).",
+        ),
         when(lambda t: _shape(t) == (t.m + 1, 2), "ones added as a row", ONES_FIRST),
         when(
             lambda t: t.well_shaped and close(numbers(t.got)[:, 1:].sum(axis=1), np.zeros(t.m)),
@@ -134,6 +145,7 @@ PREDICT = Exercise(
             "A prediction must not depend on which other rows are in x. "
             "Scale with the statistics of x_train alone.",
         ),
+        unused("w"),
         when(
             lambda t: close(_table_behind(t)[:, 1:], t.inputs["x"]),
             "new rows not scaled",
@@ -155,7 +167,6 @@ PREDICT = Exercise(
             "x_train passed as the mode",
             "The second argument of normalize is the mode. Pass x_train by name, as the reference.",
         ),
-        unused("w"),
         *scaling_diagnoses(
             lambda t, result: read_scaling(
                 t.inputs["x"], NEW_BY_STD if result is t.expected else _table_behind(t)

@@ -96,6 +96,11 @@ SCORE = Exercise(
             "correlation, not R²",
             "A correlation does not notice if every prediction is too high. Use the errors.",
         ),
+        when(
+            lambda t: close(t.value(), t.wanted() ** 2),
+            "result is squared",
+            "The square is only part of the name. The formula already gives R² itself.",
+        ),
         unused("y"),
         unused("y_hat"),
         when(
@@ -135,6 +140,11 @@ SCORE = Exercise(
             ),
             "mean of the predictions",
             "The sum below the line uses only the true values, and their own mean.",
+        ),
+        when(
+            lambda t: close(t.again(y_hat=t.inputs["y"] + column([1, 0, 0, 0, 0])).got, 0),
+            "1 is divided too",
+            "Divide one sum by the other first, and then take the result from 1.",
         ),
     ],
     praise="Now you can say how good a model is, in any units.",

@@ -69,8 +69,12 @@ def _draw_history(ax: Axes, costs: Sequence[float], title: str) -> None:
 def plot_three_rates(histories: Mapping[float, Sequence[float]], *rates: float) -> None:
     """The cost after each step, for a rate that is too small, one that suits, and one too large."""
     verdicts = ["too small", "about right", "too large"]
-    for ax, rate, verdict in zip(panels(3, width=3.6, height=3), rates, verdicts, strict=True):
-        _draw_history(ax, histories[rate], f"α = {rate:g}: {verdict}")
+    chosen = {
+        f"α = {rate:g}: {verdict}": histories[rate]
+        for rate, verdict in zip(rates, verdicts, strict=True)
+    }
+    for ax, (title, costs) in zip(panels(3, width=3.6, height=3), chosen.items(), strict=True):
+        _draw_history(ax, costs, title)
     plt.show()
 
 
@@ -79,8 +83,8 @@ def explore_rates(histories: Mapping[float, Sequence[float]]) -> None:
     rates = list(histories)
 
     def draw(i: int) -> None:
-        (ax,) = panels(width=6, height=3)
         costs = histories[rates[i]]
+        (ax,) = panels(width=6, height=3)
         _draw_history(ax, costs, f"α = {rates[i]:g}: the cost ends at {costs[-1]:.4g}")
         plt.show()
 
