@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from regression_course.classroom.people import Register, Student
+from regression_course.classroom.people import Register, Student, may_share_name
 from regression_course.classroom.sheets import Sheet, heading, read_sheet
 from regression_course.errors import CourseError
 
@@ -48,9 +48,17 @@ class Entry:
                     return found
                 shared = [s for s in found if s in register.by("email", listed.email)]
                 return shared or found
-        if listed.id or listed.lms_id or listed.id_number or listed.email:
+        if listed.id:
             return []
-        return register.by("name", listed.full_name or listed.name)
+        # A name will do for someone of whom the roster knows nothing that contradicts the row.
+        found = register.by("name", listed.full_name or listed.name)
+        found = found or register.by("id", listed.email.partition("@")[0])
+        keys = [key for key in ("lms_id", "id_number", "email") if getattr(listed, key)]
+        return [
+            student
+            for student in found
+            if not any(getattr(student, key) for key in keys) and may_share_name(student, listed)
+        ]
 
 
 @dataclass
@@ -64,6 +72,10 @@ class ClassList:
     def fault(self, row: int, cause: str) -> CourseError:
         return CourseError(f"{self.path}, row {row}: {cause} Nothing was changed.")
 
+    def repeat(self, row: int, student: str, first_row: int) -> CourseError:
+        advice = "Remove one, or tell the two apart in a column named id."
+        return self.fault(row, f"it is {student}, like row {first_row}. {advice}")
+
 
 def read_class_list(path: Path, encoding: str | None = None) -> ClassList:
     sheet = read_sheet(path, KNOWN, encoding)
@@ -72,7 +84,10 @@ def read_class_list(path: Path, encoding: str | None = None) -> ClassList:
     width = max(at for at, name in enumerate(sheet.header) if name) + 1
     for number, row in sheet.rows:
         cells = defaultdict(str, {name: row[at] for name, at in places.items() if at < len(row)})
-        if _is_remark(row, width) or _is_canvas_extra(kind, cells):
+        if _is_canvas_extra(kind, cells):
+            continue
+        if _is_remark(row, width):
+            result.notes.append(f"Row {number} is left out: {' '.join(row).strip()[:60]!r}")
             continue
         if STAFF.search(cells["role"]) and "student" not in cells["role"].lower():
             result.notes.append(f"Row {number} is left out: its role is {cells['role']}.")
@@ -136,9 +151,9 @@ def _layout(path: Path, sheet: Sheet) -> tuple[str, dict[str, int]]:
 
 
 def _is_remark(row: list[str], width: int) -> bool:
-    """A comment, a total or a footnote among or under the rows."""
+    """A rule, a comment, a total or a footnote among or under the rows."""
     filled = [cell for cell in row if cell]
-    if filled[0].startswith("# ") or (row[0] and re.fullmatch(r"totals?:?", row[0], re.I)):
+    if not heading("".join(filled)) or re.fullmatch(r"# .*|totals?:?", row[0], re.I):
         return True
     return width > 1 and len(filled) == 1 and bool(re.search(r": | \S+ \S+ ", filled[0]))
 
@@ -155,6 +170,8 @@ def _is_canvas_extra(kind: str, cells: dict[str, str]) -> bool:
 
 
 def _entry(number: int, cells: dict[str, str]) -> Entry:
+    for name in ("id", "id_number", "lms_id"):  # pandas writes 101 as 101.0 if a cell is empty
+        cells[name] = re.sub(r"^(\d+)[.,]0$", r"\1", cells[name])
     student = Student(**{name: cells[name] for name in vars(Student())})
     for name, value in vars(student).items():
         if len(value) > MAX_LENGTH.get(name, 128):

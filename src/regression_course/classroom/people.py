@@ -41,6 +41,11 @@ def spellings(student: Student) -> set[str]:
     return {letters(first + last), letters(last + first), letters(student.full_name)} - {""}
 
 
+def may_share_name(one: Student, other: Student) -> bool:
+    names, others = spellings(one), spellings(other)
+    return not names or not others or bool(names & others)
+
+
 def _unpadded(value: str) -> str:
     """Excel drops a number's leading zeros, and people vary the case."""
     return value.lstrip("0") or value if value.isdigit() else value.casefold()

@@ -9,12 +9,11 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from regression_course.classroom.marks import Exercise, Marks, State, Work
+from regression_course.classroom.marks import NOT_ATTEMPTED, Exercise, Marks, State, Work
 from regression_course.classroom.output import count, plain, save
 from regression_course.classroom.status import tasks
 from regression_course.classroom.times import spell
 
-NOT_ATTEMPTED = "not attempted"
 RETEACH_BELOW = 0.8  # of the class with full marks
 STRUGGLING_BELOW = 0.5  # of the points that have been decided
 BINS = 10
@@ -129,7 +128,7 @@ def render_report(marks: Marks) -> str:
         sections=sections if len(sections) > 1 else [],
         graded=len(shares),
         bins=histogram([part for part, _ in shares]),
-        reteach=sorted(weak, key=lambda r: r.rate or 0)[:3],
+        reteach=sorted(weak, key=lambda r: statistics.fmean(r.scores) / r.exercise.points)[:3],
         mistakes=_commonest([mistake for r in everyone.results for mistake in r.mistakes]),
         struggling=sorted((p for p in shares if p[0] < STRUGGLING_BELOW), key=lambda p: p[0]),
         tasks=tasks(marks),

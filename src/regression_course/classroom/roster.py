@@ -7,7 +7,14 @@ from dataclasses import dataclass, field, replace
 
 from regression_course.classroom.class_lists import ClassList, Entry
 from regression_course.classroom.output import count, some
-from regression_course.classroom.people import Register, Student, letters, same, spellings
+from regression_course.classroom.people import (
+    Register,
+    Student,
+    letters,
+    may_share_name,
+    same,
+    spellings,
+)
 
 LABELS = {"lms_id": "LMS id", "id_number": "ID number"}
 
@@ -34,6 +41,7 @@ class Changes:
                 f"{LABELS.get(name, name.replace('_', ' '))} {old or '(none)'} -> {new or '(none)'}"
                 for name, old in vars(before).items()
                 if (new := getattr(after, name)) != old
+                and (name != "full_name" or before.name == after.name)
             ]
             lines.append(f"Changed {before.id}: {'; '.join(differences)}")
         if self.removed:
@@ -49,7 +57,7 @@ def plan_changes(
     """Compare a class list with the roster. Those `with_work` keep their id and their place."""
     changes = Changes(notes=list(listed.notes))
     entries = _merge_repeats(listed)
-    named = {s.id for entry in entries for s in register.by("id", entry.student.id)}
+    named = {entry.student.id for entry in entries}
     mailboxes = Counter(_mailbox(entry.student) for entry in entries)
     old_rows: dict[str, int] = {}
     rows: dict[str, int] = {}
@@ -59,7 +67,7 @@ def plan_changes(
         if before is None:
             after.id = after.id or _new_id(after, register, mailboxes)
         elif before.id in old_rows:
-            raise listed.fault(entry.row, f"it is {before.id}, like row {old_rows[before.id]}.")
+            raise listed.repeat(entry.row, before.id, old_rows[before.id])
         elif after.id != before.id and before.id in with_work:
             changes.notes.append(f"{before.id} is now {after.id}, but has work and keeps the id.")
             after.id = before.id
@@ -107,19 +115,22 @@ def _merge_repeats(listed: ClassList) -> list[Entry]:
 def _known(listed: ClassList, entry: Entry, register: Register, named: set[str]) -> Student | None:
     """The student on the roster whom the row describes."""
     new, found = entry.student, entry.matches(register)
-    if new.id and not register.by("id", new.id):
-        # Another id for someone known, unless they only share a number or an address.
-        found = [
-            old
-            for old in found
-            if old.id not in named
-            and (new.lms_id and same(old.lms_id, new.lms_id) or spellings(old) & spellings(new))
-        ]
+    if new.id and new.id not in register.students:
+        found = [old for old in found if old.id not in named and _is_renamed(old, new)]
     if len(found) > 1:
         raise listed.fault(
             entry.row, f"it could be {some([s.id for s in found])}. Add a column named id."
         )
     return found[0] if found else None
+
+
+def _is_renamed(old: Student, new: Student) -> bool:
+    """Whether two ids are one person's. Two people can share an address or a number."""
+    if new.lms_id and same(old.lms_id, new.lms_id):
+        return True
+    if same(old.id, new.id):
+        return may_share_name(old, new)
+    return bool(spellings(old) & spellings(new))
 
 
 def _updated(before: Student, new: Student, has_sections: bool) -> Student:
@@ -138,6 +149,8 @@ def _updated(before: Student, new: Student, has_sections: bool) -> Student:
             after.last_name, after.first_name = map(str.strip, new.full_name.split(",", 1))
         elif letters(new.full_name) not in spellings(replace(before, full_name="")):
             after.first_name, _, after.last_name = new.full_name.rpartition(" ")
+        else:  # the name that is known already, in one cell
+            after.full_name = before.full_name
     return after
 
 

@@ -54,9 +54,10 @@ def read_sheet(path: Path, known: Collection[str], encoding: str | None = None) 
         tables = _worksheets(path, data)
     else:
         text, legacy = _decode(path, data, encoding)
-        starts = {mark: _csv_rows(path, text, mark, strict=False) for mark in ",;\t|"}
+        lines = list(io.StringIO(text, newline=""))
+        starts = {mark: _csv_rows(path, lines, mark, strict=False) for mark in ",;\t|"}
         mark = max(starts, key=lambda mark: _find_header(starts[mark], known)[0])
-        tables = [_limited(path, _csv_rows(path, text, mark, strict=True))]
+        tables = [_limited(path, _csv_rows(path, lines, mark, strict=True))]
     found = [(*_find_header(rows, known), rows) for rows in tables]
     best, top, rows = max(found, key=lambda table: table[0], default=(0, 0, []))
     if best == 0:
@@ -87,28 +88,21 @@ def _find_header(rows: Iterable[list[str]], known: Collection[str]) -> tuple[int
     return (max(counts), counts.index(max(counts))) if counts else (0, 0)
 
 
-def _csv_rows(path: Path, text: str, mark: str, strict: bool) -> Iterator[list[str]]:
-    lines = io.StringIO(text, newline="")
-    number = 1
+def _csv_rows(path: Path, lines: list[str], mark: str, strict: bool) -> Iterator[list[str]]:
+    reader = csv.reader(lines, delimiter=mark, skipinitialspace=True)
+    number, start = 1, 0
     try:
-        for row in csv.reader(lines, delimiter=mark, skipinitialspace=True):
-            if strict and any(cell.count(mark) > 1 and re.search(r"[\r\n]", cell) for cell in row):
-                _check_quotes(text, mark)
-                strict = False
+        for row in reader:
+            if strict and reader.line_num > start + 1:  # or an open quote swallowed the next rows
+                span = lines[start : reader.line_num]
+                next(csv.reader(span, delimiter=mark, skipinitialspace=True, strict=True))
             yield [_clean(cell) for cell in row[:MAX_COLUMNS]]
-            number += 1
+            number, start = number + 1, reader.line_num
     except csv.Error as error:
         if strict:
             raise CourseError(
                 f"{path}, row {number}: a quotation mark is not closed, or a cell is too long."
             ) from error
-
-
-def _check_quotes(text: str, mark: str) -> None:
-    """An unclosed quotation mark would otherwise swallow the rows below it."""
-    lines = io.StringIO(text, newline="")
-    for _ in csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=True):
-        pass
 
 
 def _worksheets(path: Path, data: bytes) -> list[list[list[str]]]:

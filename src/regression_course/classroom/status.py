@@ -111,7 +111,7 @@ def details(marks: Marks, limit: int | None = None) -> list[str]:
     for title, items in (("Late", late), ("Extended", extended)):
         if items:
             lines.append(f"  {title} ({len(items)}): {some(items, limit)}")
-    for title, state in (("Missing", State.MISSING), ("Final", State.FINAL)):
+    for state in [State.MISSING] if limit else [State.MISSING, State.FINAL]:
         if work := marks.having(state):
-            lines.append(f"  {title} ({len(work)}): {names(work)}")
+            lines.append(f"  {state.capitalize()} ({len(work)}): {names(work)}")
     return lines

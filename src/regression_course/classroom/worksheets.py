@@ -49,7 +49,7 @@ def read_worksheet(
         if not student:
             strangers.append(str(entry.row))
         elif rows.setdefault(student, entry.row) != entry.row:
-            raise listed.fault(entry.row, f"it is {student}, like row {rows[student]}.")
+            raise listed.repeat(entry.row, student, rows[student])
         elif entry.time:
             try:
                 sheet.times[student] = read_time(entry.time, zone, lenient=True)

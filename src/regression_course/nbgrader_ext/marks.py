@@ -18,7 +18,7 @@ from nbgrader.api import (
 from sqlalchemy import Row, func, select
 
 from regression_course.classroom.deadlines import Deadlines, days_begun
-from regression_course.classroom.marks import Exercise, Marks, State, Work
+from regression_course.classroom.marks import NOT_ATTEMPTED, Exercise, Marks, State, Work
 from regression_course.classroom.people import Student
 from regression_course.errors import CourseError
 from regression_course.grading.results import Verdict
@@ -217,7 +217,8 @@ class _Reader:
             if hold:
                 holds.add(hold)
             elif score < cell.exercise.points and (v := verdicts.get((cell.notebook, cell.name))):
-                work.mistakes[cell.exercise.name] = v.mistakes
+                blank = cell.exercise.by_hand and v.score == 0
+                work.mistakes[cell.exercise.name] = [NOT_ATTEMPTED] if blank else v.mistakes
         # What is left are cells worth nothing, on which someone may yet have put a bonus.
         holds.update(hold for score, hold in grades.values() if score and hold)
         return holds

@@ -107,4 +107,4 @@ def refresh_penalties(
 def _notebook_scores(gradebook: Gradebook) -> dict[str, float]:
     """One pass over the grades; nbgrader's own property makes one for each notebook."""
     sums = select(Grade.notebook_id, func.sum(Grade.score)).group_by(Grade.notebook_id)
-    return dict(gradebook.db.execute(sums).tuples().all())
+    return {row[0]: row[1] for row in gradebook.db.execute(sums)}

@@ -26,7 +26,7 @@ def read_register(gradebook: Gradebook) -> Register:
 
 def read_participants(gradebook: Gradebook) -> dict[str, str]:
     """Student ids by Moodle's participant ids."""
-    return dict(gradebook.db.execute(select(PARTICIPANT)).tuples().all())
+    return {row.participant: row.student for row in gradebook.db.execute(select(PARTICIPANT))}
 
 
 def store_participants(gradebook: Gradebook, participants: dict[str, str]) -> None:
