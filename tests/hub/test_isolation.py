@@ -127,7 +127,7 @@ def test_the_audit_names_each_opened_door_and_installing_shuts_it(school):
 
 
 def test_the_audit_notices_a_student_in_formgrader(installed):
-    role = {"name": "x", "users": [installed.ada], "scopes": ["access:services"]}
+    role = {"name": "extra", "users": [installed.ada], "scopes": ["access:services"]}
     installed.stop()
     with installed.configured(lambda text: f"{text}c.JupyterHub.load_roles.append({role})\n"):
         installed.start()

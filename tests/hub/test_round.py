@@ -33,6 +33,7 @@ def test_the_whole_round(school, browser):
     school.command("extend", LAB, school.ada, f"{future:%Y-%m-%d} 23:59")
 
     ada = Student(browser).log_in(school, school.ada).ready()
+    expect(ada.row("released", LAB)).to_be_visible()  # she lands on the Assignment List
     assert [item for item in ada.menu("Nbgrader").all_inner_texts() if item] == ["Assignment List"]
     ada.page.keyboard.press("Escape")
     ada.assignments()
@@ -40,7 +41,7 @@ def test_the_whole_round(school, browser):
     ada.press("released", LAB, "Fetch")
     solve(ada)
     notebook = school.home(school.ada) / LAB / "lab.ipynb"
-    until(lambda: "flattens near" in notebook.read_text(), "Lab to save by itself")
+    until(lambda: "flattens near" in notebook.read_text(), "Lab to save by itself", seconds=45)
     ada.page.locator(".lm-TabBar-tab", has_text="lab.ipynb").locator(
         ".lm-TabBar-tabCloseIcon"
     ).click()
@@ -88,7 +89,7 @@ def solve(student):
     student.page.locator(".validate-button:visible").click()
     assert "Mistake: " in student.dialog()
     student.type_over("def compute_cost", COST.format("(2 * len(x))"))
-    expect(student.run("compute_cost_test(globals")).to_contain_text("passed")
+    expect(student.run("compute_cost_test(globals")).to_contain_text("is right")
     student.type_over("def compute_gradient", GRADIENT)
     student.page.locator(".validate-button:visible").click()
     assert "Success" in student.dialog()

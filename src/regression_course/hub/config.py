@@ -69,9 +69,16 @@ def environment(hub: Hub, role: str) -> dict[str, str]:
     }
 
 
+def _jupyter(hub: Hub) -> list[str]:
+    """The accounts have no login shell, but a notebook's `!command` needs one."""
+    return ["env", "SHELL=/bin/bash", str(hub.env / "bin/jupyterhub-singleuser")]
+
+
 def _students(c: Config, hub: Hub, memory_gb: float) -> None:
     limits = ["prlimit", f"--data={int(memory_gb * 2**30)}", "--nproc=512"]
-    c.Spawner.cmd = [*limits, str(hub.env / "bin/jupyterhub-singleuser")]
+    # A log of its own, or a student's process would hold root's terminal or the Hub's log.
+    logged = ["sh", "-c", 'exec "$@" > ~/.jupyterlab.log 2>&1', "sh"]
+    c.Spawner.cmd = [*logged, *limits, *_jupyter(hub)]
     c.Spawner.environment = environment(hub, "student")
     c.Spawner.default_url = "/lab"
     c.Spawner.start_timeout = c.Spawner.http_timeout = 300  # a whole class may arrive at once
@@ -85,7 +92,7 @@ def _services(c: Config, hub: Hub, idle_minutes: float) -> None:
         {
             "name": "formgrader",
             "url": hub.formgrader_url,
-            "command": [*WITH_THE_HUB, str(hub.env / "bin/jupyterhub-singleuser")],
+            "command": [*WITH_THE_HUB, *_jupyter(hub)],
             "oauth_no_confirm": True,
             **grader,
         },

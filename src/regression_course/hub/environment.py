@@ -89,13 +89,11 @@ def packages_are_current(hub: Hub) -> bool:
 
 def install_packages(hub: Hub, say: Callable[[str], None]) -> None:
     python = hub.env / "bin/python"
-    run(
-        hub.python,
-        "-m",
-        "venv",
-        *([] if python.resolve() == Path(hub.python) else ["--clear"]),
-        hub.env,
-    )
+    if python.resolve() != Path(hub.python):
+        if PACKAGE.is_relative_to(hub.env):
+            raise CourseError("To change the Hub's Python, use a `course` from outside the Hub.")
+        shutil.rmtree(hub.env, ignore_errors=True)
+    run(hub.python, "-m", "venv", hub.env)
     run(python, "-Im", "pip", "install", "--quiet", UV)
     install = [f"{hub.env}/bin/uv", "pip", "install", "--python", str(python), "--constraint", "-"]
     pins = _pins(hub)

@@ -66,6 +66,11 @@ def _check_places(prefix: Path, course: Path) -> None:
             f"there. Copy it out and install from the copy: `cp -a {course} /srv/` and "
             f"`cd /srv/{course.name}`."
         )
+    for folder in (*prefix.parents, *course.parents):
+        if folder.exists() and folder.stat().st_mode & 0o1002 == 0o0002:
+            raise CourseError(
+                f"Any student could replace what is in {folder}. Run `chmod o-w {folder}`."
+            )
     if any(Path(entry.pw_dir) == course for entry in pwd.getpwall()):
         raise CourseError(f"{course} is someone's home. Put the course in a folder of its own.")
 

@@ -3,9 +3,11 @@
 Run as a service, this hands over what `sudo course ...` has written there meanwhile.
 """
 
+import os
 import pwd
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from regression_course.errors import CourseError
@@ -26,6 +28,8 @@ def hand_to_grader(hub: Hub) -> None:
 
 def main(prefix: Path) -> None:
     hub = Hub.at(prefix)
+    os.chdir(hub.course)  # hold on to this very folder, whatever later takes its name
+    hub.course = Path(f"/proc/{os.getpid()}/cwd")
     while True:
         started = time.monotonic()
         try:
@@ -36,4 +40,5 @@ def main(prefix: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    with suppress(KeyboardInterrupt):
+        main(Path(sys.argv[1]))

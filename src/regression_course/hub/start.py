@@ -1,6 +1,7 @@
 """Run the Hub in the foreground."""
 
 import os
+import signal
 from typing import NoReturn
 
 from regression_course.errors import CourseError
@@ -12,7 +13,7 @@ PASSED_ON = ("SSL_CERT_FILE", "SSL_CERT_DIR", "TZ")
 
 
 def start(hub: Hub) -> NoReturn:
-    if not (hub.config_file.exists() and accounts.ours(hub, hub.grader)):
+    if not (hub.config_file.exists() and Hub.of(hub.course) and accounts.ours(hub, hub.grader)):
         raise CourseError(
             f"The Hub is not fully installed. Run `course hub install` in {hub.course}."
         )
@@ -27,6 +28,9 @@ def start(hub: Hub) -> NoReturn:
             )
     os.umask(0o077)  # every student's server inherits it
     os.chdir(hub.state)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    # The Hub stops its children with SIGINT, which a shell's background job ignores.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
     env |= {"PATH": f"{hub.env}/bin:{SYSTEM_PATH}", "LANG": "C.UTF-8", "HOME": str(hub.state)}
     program = f"{hub.env}/bin/jupyterhub"

@@ -3,11 +3,14 @@
 Jupyter loads extensions in order of name, so nbgrader's own are there before this one.
 """
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from jupyter_server.serverapp import ServerApp
+from jupyterlab.commands import get_workspaces_dir
+from jupyterlab_server.workspaces_handler import WorkspacesManager
 from nbconvert.exporters import HTMLExporter
 from nbgrader.server_extensions.assignment_list.handlers import AssignmentList
 
@@ -65,6 +68,19 @@ def _explained(reply: Reply) -> Reply:
     return reply | {"value": reply["value"].rpartition("ExchangeError: ")[2]}
 
 
+def _open_on_assignments() -> None:
+    """A student's first visit opens on the Assignment List. Later ones find their own tabs."""
+    workspaces = WorkspacesManager(get_workspaces_dir())
+    if not workspaces.list_workspaces():
+        tab = "nbgrader-assignment-list:nbgrader-assignment-list"
+        layout: dict[str, Any] = {
+            "main": {"dock": {"type": "tab-area", "currentIndex": 0, "widgets": [tab]}}
+        }
+        layout["left"] = {"collapsed": False, "current": "filebrowser"}
+        data = {tab: {"data": {}}, "layout-restorer:data": layout}
+        workspaces.save("default", json.dumps({"data": data, "metadata": {"id": "default"}}))
+
+
 def _jupyter_server_extension_points() -> list[dict[str, str]]:
     return [{"module": __name__}]
 
@@ -74,6 +90,8 @@ def _load_jupyter_server_extension(server: ServerApp) -> None:
     if "assignment_list_manager" in settings:
         settings["assignment_list_manager"] = manager = Assignments(parent=server)
         manager.root_dir = server.root_dir
+        if "nbgrader_formgrader" not in settings:
+            _open_on_assignments()
     if "nbgrader_formgrader" in settings:
         # Formulas become MathML here, and the template that calls on a CDN is shadowed.
         settings["nbgrader_exporter"] = exporter = HTMLExporter(
