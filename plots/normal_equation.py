@@ -29,6 +29,7 @@ def plot_portland(table: np.ndarray, theta: Any = None) -> None:
     ax.plot(sizes, bedrooms, prices / 1000, "o", color=BLUE, markersize=4)
     ax.set(xlabel="Size (sq ft)", ylabel="Bedrooms", zlabel="Price ($1000s)")
     ax.set(xticks=[1000, 2000, 3000, 4000], yticks=[1, 2, 3, 4, 5], zlim=(0, 750))
+    ax.xaxis.labelpad = 12
     ax.view_init(elev=20, azim=-125)
     ax.set_box_aspect(None, zoom=0.88)
     plt.show()
@@ -88,7 +89,7 @@ def explore_rates(histories: Mapping[float, Sequence[float]]) -> None:
         _draw_history(ax, costs, f"α = {rates[i]:g}: the cost ends at {costs[-1]:.4g}")
         plt.show()
 
-    slider(draw, "learning rate α", rates, start=len(rates) - 2)
+    slider(draw, "learning rate α", rates, start=len(rates) // 3)
 
 
 def plot_projection() -> None:
