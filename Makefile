@@ -12,7 +12,7 @@ lab: .venv/.course
 	jupyter lab
 
 test: .venv/.dev
-	pytest -n 2 --dist loadscope
+	pytest -n 2 --dist loadgroup
 
 test-hub: .venv/.dev
 	REQUIRE_HUB=1 pytest tests/hub

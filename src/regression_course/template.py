@@ -24,7 +24,7 @@ def template_files() -> dict[str, bytes]:
     folder = template_folder()
     if not folder.is_dir():
         raise CourseError(f"The course is missing from {folder}. Install regression-course again.")
-    files = {}
+    files: dict[str, bytes] = {}
     for name in CONTENTS.split():
         if (folder / name).is_dir():
             files |= {f"{name}/{path}": data for path, data in read_files(folder / name).items()}

@@ -97,7 +97,7 @@ def _expectations(notebook: nbformat.NotebookNode) -> Iterator[str]:
             shown = zip(texts, cell.outputs, strict=True)
             printed = "".join(t for t, output in shown if output.output_type != "display_data")
         elif (expected := _EXPECTED.match(cell.source)) and _lines(expected[1]) != _lines(printed):
-            yield f"The text says\n{expected[1].strip()}\nbut the solution prints\n{printed.strip()}"
+            yield f"The text says\n{expected[1]}but the solution prints\n{printed}".strip()
 
 
 def _lines(text: str) -> list[str]:

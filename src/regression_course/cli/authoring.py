@@ -1,6 +1,7 @@
 """Commands that start, build and check a course."""
 
 import logging
+import sys
 import textwrap
 from pathlib import Path
 from typing import Annotated
@@ -65,3 +66,48 @@ def check(
                 typer.echo(f"          ... and {len(finding.faults) - 30} more.")
             failed |= bool(finding.faults)
     raise typer.Exit(int(failed))
+
+
+@app.command()
+def demo(assignment: Assignment = None) -> None:
+    """Take a simulated class through the whole cycle, in demo/."""
+    from regression_course.authoring import demo
+    from regression_course.cli import demo_output
+    from regression_course.nbgrader_ext.course import Course
+
+    course = Course.find()
+    names = course.assignments(assignment)
+    copy = demo.set_up(course, names)
+    demo_output.introduce(copy)
+    for name in names:
+        typer.secho(f"\n{name}", bold=True)
+        records = demo.teach(
+            copy, course.root, name, lambda step: typer.echo(f"  {step}", nl=False)
+        )
+        demo_output.show_scores(records)
+    demo_output.show_files(copy, names, demo.wrap_up(copy, names))
+
+
+@app.command()
+def doctor(
+    prefix: Annotated[Path | None, typer.Option(help="Where the Hub is installed.")] = None,
+) -> None:
+    """Say what this host can confine, and audit its Hub."""
+    from regression_course.authoring import doctor
+    from regression_course.nbgrader_ext.course import Course, NotACourse
+
+    try:
+        course = Course.find()
+    except NotACourse:
+        course = None
+    findings = doctor.examine_host()
+    findings += doctor.examine_course(course) if course else []
+    if sys.platform == "linux":
+        from regression_course.hub.audit import audit
+
+        findings += audit(course, prefix)
+    for passed, text in findings:
+        _report(passed, text)
+    if course is None:
+        typer.echo("This folder is not in a course, so no course's settings were looked at.")
+    raise typer.Exit(int(not all(passed for passed, _ in findings)))

@@ -155,5 +155,5 @@ def _score(result: Any, points: float) -> float:
     """nbgrader's rule: a number is partial credit, and anything else is full marks."""
     if type(result) in (bool, Remote) or not isinstance(result, numbers.Real):
         return points
-    clamped = min(max(result, 0), points)
+    clamped: Any = min(max(result, 0), points)
     return 0.0 if math.isnan(clamped) else float(clamped)

@@ -173,10 +173,11 @@ class _Server:
             self.requests, self.leashes = requests, {}
             sources, seconds = pickle.loads(wire.receive_bytes(line))
             os.chdir(self.files)
+            inherited = _descriptors()
             signal.setitimer(signal.ITIMER_REAL, seconds)  # ends this process
             outputs = [self.shell.execute(source)["outputs"] for source in sources]
             signal.setitimer(signal.ITIMER_REAL, 0)
-            if self._can_be_shared(outputs, line):
+            if self._can_be_shared(outputs, _descriptors() - inherited):
                 names = self.shell.user_ns.items()
                 tools = {n for n, value in names if callable(value) or type(value) is ModuleType}
                 with line:
@@ -186,16 +187,15 @@ class _Server:
         with line, requests:
             fork(work)
 
-    def _can_be_shared(self, outputs: list[list[Json]], line: socket.socket) -> bool:
+    def _can_be_shared(self, outputs: list[list[Json]], opened: set[int]) -> bool:
         """Whether a fork in another folder would carry on as if it had run the cells itself."""
-        ours = {0, 1, 2, line.fileno(), self.requests.fileno()}
         texts = [str(v) for v in self.shell.user_ns.values() if isinstance(v, str | PurePath)]
         return (
             not any(output["output_type"] == "error" for cell in outputs for output in cell)
             and threading.active_count() == 1
             and Path.cwd() == self.files
             and not any(str(self.files) in text for text in texts)
-            and all(map(_is_for_reading, _descriptors() - ours))
+            and all(map(_is_for_reading, opened))
         )
 
     def spawn(self, leash: socket.socket, channel: socket.socket) -> None:

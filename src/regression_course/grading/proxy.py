@@ -26,7 +26,9 @@ _DATA_METHODS = {
     for kind in (str, list, dict, set, float, np.ndarray, pd.DataFrame, pd.Series)
     for name in dir(kind)
 }
-_READABLE_DUNDERS = ("__name__", "__qualname__", "__all__")
+_READABLE_DUNDERS = (
+    "__name__ __qualname__ __all__ __code__ __defaults__ __kwdefaults__ __annotations__"
+)
 _ARITHMETIC = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "and_", "or_")
 _COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 _FORWARDED = "setattr getitem setitem delitem len next bool int float str repr hash abs neg dir"
@@ -209,7 +211,7 @@ class Remote:
 
     def __getattr__(self, name: str) -> Any:
         # Libraries take memory addresses from attributes such as __array_interface__.
-        if name.startswith("__") and name not in _READABLE_DUNDERS:
+        if name.startswith("__") and name not in _READABLE_DUNDERS.split():
             raise AttributeError(f"tests cannot read {name} of the student's objects")
         value = self._link.apply("getattr", self, name)
         if type(value) is Remote and not self._imported:

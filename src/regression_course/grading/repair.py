@@ -149,6 +149,7 @@ class _Repair:
                 homes = [s for s in slots if signature(s) & code.defined(cell.source)]
                 if homes and not signature(slot) & _binds(cell):
                     self.matches[cell] = homes[0]
+                    self.notes.append(f"The answer {_name(homes[0])} was found in another cell.")
         for slot in slots:
             self._choose_code(slot)
 

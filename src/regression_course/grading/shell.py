@@ -70,7 +70,6 @@ class Shell(InteractiveShell):
         shell = cls.instance(
             config=config, displayhook_class=_Results, display_pub_class=_Displays, colors="nocolor"
         )
-        shell.display_formatter.active_types = shell.display_formatter.format_types
         shell.enable_matplotlib()
         sys.stdout, sys.stderr = OUTPUTS.stdout, OUTPUTS.stderr
         builtins.input = getpass.getpass = _no_input
@@ -84,7 +83,7 @@ class Shell(InteractiveShell):
             raise MemoryError
         return {"outputs": OUTPUTS.take(), "went_on": self.went_on}
 
-    async def run_ast_nodes(
+    async def run_ast_nodes(  # type: ignore[override]
         self,
         nodelist: list[ast.stmt],
         cell_name: str,

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from regression_course.grading.model import Assignment, Job, Master, Role
+from regression_course.grading.model import Assignment, Job, Json, Master, Role
 
 
 def solutions(master: Master) -> dict[str, str]:
@@ -13,7 +13,7 @@ def solutions(master: Master) -> dict[str, str]:
 
 def notebook_with(master: Master, answers: Mapping[str, str]) -> bytes:
     """The released notebook with these answers filled in."""
-    cells = [
+    cells: list[Json] = [
         {
             "cell_type": cell.kind,
             "id": cell.id or f"cell-{index}",

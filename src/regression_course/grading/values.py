@@ -25,7 +25,7 @@ _PANDAS_DTYPE = re.compile(r"\w+(\[\w+(, [A-Z][\w/+:-]*|, (left|right|both|neith
 _SEQUENCES = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)}
 _MAPPINGS = {kind.__name__: kind for kind in (dict, Counter, OrderedDict)}
 _SINGLETONS = {"NA": pd.NA, "NaT": pd.NaT, "Ellipsis": ...}
-_KEYS = type({}.keys())
+_KEYS: type = type({}.keys())
 
 # Types that are rebuilt from a few simpler values: type -> (take apart, put together).
 _COMPOSITES: dict[type, tuple[Callable[[Any], tuple], Callable[..., Any]]] = {

@@ -6,7 +6,6 @@ import mimetypes
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from nbgrader.api import Gradebook, MissingEntry
@@ -44,26 +43,6 @@ class Autograder(Takeover):
                     failures += _Run(self, gradebook, name).grade(students)
         if failures:
             raise CourseError(f"The grader failed on {failures} submission(s). Run it again.")
-
-
-@dataclass
-class _Total:
-    score: float
-    points: float
-    undecided: float
-
-    @classmethod
-    def of(cls, record: Record) -> "_Total":
-        verdicts = [verdict for nb in record.notebooks.values() for verdict in nb.verdicts]
-        return cls(
-            round(sum(verdict.score or 0 for verdict in verdicts), 6),
-            sum(verdict.points for verdict in verdicts),
-            sum(verdict.points for verdict in verdicts if verdict.score is None),
-        )
-
-    def __str__(self) -> str:
-        waiting = f" ({self.undecided:g} to mark)" if self.undecided else ""
-        return f"{self.score:g}/{self.points:g}{waiting}"
 
 
 class _Run:
@@ -109,7 +88,7 @@ class _Run:
                 for done, (job, result) in enumerate(executor.grade_all(jobs), 1):
                     record = self._save(job.student, result)
                     progress = f"[{done}/{len(due)}] {_shown(job.student)}"
-                    self.log.info("%s: %s, %s", progress, _Total.of(record), record.status)
+                    self.log.info("%s: %s, %s", progress, _total(record), record.status)
         refresh_penalties(self.course, self.gradebook, self.name, students)
         self._summarise(students)
         return self.failures
@@ -180,9 +159,9 @@ class _Run:
                 n: data for n, data in submission.files.items() if n not in self.assignment.files
             }
             refusal = submission.refusal
-            if links := [name for name in submission.skipped if name.endswith(".ipynb")]:
-                if not any(name.endswith(".ipynb") for name in own):
-                    refusal = f"{links[0]} is a link and not a file. Links are not followed."
+            links = [name for name in submission.skipped if name.endswith(".ipynb")]
+            if links and not any(name.endswith(".ipynb") for name in own):
+                refusal = f"{links[0]} is a link and not a file. Links are not followed."
             yield Job(student, own, refusal, faulty)
 
     def _save(self, student: str, result: Result) -> Record:
@@ -208,10 +187,8 @@ class _Run:
         self.saver.save(student, timestamp, result, record, previous)
         self.takeover.after()
         self.records[student] = record
-        if previous and previous.work == record.work:
-            before, after = _Total.of(previous), _Total.of(record)
-            if before.score != after.score:
-                self.moved.append(f"{_shown(student)}: {before} -> {after}")
+        if previous and previous.work == record.work and previous.score != record.score:
+            self.moved.append(f"{_shown(student)}: {_total(previous)} -> {_total(record)}")
         return record
 
     def _summarise(self, students: list[str]) -> None:
@@ -228,6 +205,11 @@ class _Run:
         if causes:
             lines = [f"{_shown(student)}: {_shown(cause)}" for student, cause in causes]
             self.log.warning("These need your attention:\n  %s", "\n  ".join(lines))
+
+
+def _total(record: Record) -> str:
+    by_hand = f" ({record.undecided:g} by hand)" if record.undecided else ""
+    return f"{record.score:g}/{record.points:g}{by_hand}"
 
 
 def _is_page(name: str) -> bool:

@@ -5,6 +5,7 @@ import logging
 from pathlib import Path
 
 from nbgrader import converters
+from nbgrader.apps import ExportApp
 from nbgrader.auth import Authenticator
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeError, ExchangeFactory
@@ -39,6 +40,13 @@ def exchange(
             kind(coursedir=directory, authenticator=Authenticator(**settings), **settings).start()
     except ExchangeError as error:
         raise CourseError(f"{command} failed: {error}") from error
+
+
+def export(course: Course, to: Path) -> None:
+    """`nbgrader export --to`."""
+    app = ExportApp(config=course.config, coursedir=course.directory)
+    with course.gradebook() as gradebook, chdir(str(course.root)):
+        app.plugin_class(parent=app, to=str(to), log=_silent()).export(gradebook)
 
 
 def _silent() -> logging.Logger:

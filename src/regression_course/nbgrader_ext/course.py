@@ -23,6 +23,10 @@ from regression_course.errors import CourseError
 CONFIG = "nbgrader_config.py"
 
 
+class NotACourse(CourseError):
+    pass
+
+
 @dataclass
 class Course:
     directory: CourseDirectory
@@ -34,7 +38,7 @@ class Course:
         start = (start or Path.cwd()).resolve()
         root = next((p for p in (start, *start.parents) if (p / CONFIG).is_file()), None)
         if root is None:
-            raise CourseError(
+            raise NotACourse(
                 f"{start} is not in a course: there is no {CONFIG} here or above. "
                 "Change to a course's folder, or make one with `course init DIR`."
             )

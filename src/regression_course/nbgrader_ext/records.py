@@ -35,6 +35,24 @@ class Record:
         return self.problems + [p for nb in self.notebooks.values() for p in nb.problems]
 
     @property
+    def verdicts(self) -> list[Verdict]:
+        return [verdict for outcome in self.notebooks.values() for verdict in outcome.verdicts]
+
+    @property
+    def score(self) -> float:
+        """What the tests gave, without manual marks or penalties."""
+        return round(sum(verdict.score or 0 for verdict in self.verdicts), 6)
+
+    @property
+    def points(self) -> float:
+        return sum(verdict.points for verdict in self.verdicts)
+
+    @property
+    def undecided(self) -> float:
+        """The points that no test decided."""
+        return sum(verdict.points for verdict in self.verdicts if verdict.score is None)
+
+    @property
     def readable(self) -> bool:
         return all(outcome.readable for outcome in self.notebooks.values())
 

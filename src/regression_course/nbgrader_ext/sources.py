@@ -6,7 +6,6 @@ import json
 import os
 from copy import deepcopy
 from dataclasses import astuple, dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 import nbformat
@@ -16,7 +15,7 @@ from nbgrader.converters import Autograde, GenerateAssignment
 from traitlets.utils.importstring import import_item
 
 from regression_course.errors import CourseError
-from regression_course.grading import code, confine
+from regression_course.grading import code, confine, identity
 from regression_course.grading.model import Assignment, Limits, Master, MasterCell, Role
 from regression_course.nbgrader_ext.course import Course
 from regression_course.nbgrader_ext.settings import Grader, Release
@@ -62,7 +61,7 @@ def read_source(course: Course, assignment: str, validate: bool = True) -> Sourc
         except Exception as error:
             cause = getattr(error.__context__ or error, "message", None) or error
             raise CourseError(f"{path} cannot be made into a release: {cause}") from error
-    return Source(assignment, notebooks, _files(course, assignment))
+    return Source(assignment, notebooks, released_files(course, assignment))
 
 
 def _generate(course: Course, assignment: str, path: Path, steps: list[type]) -> Versions:
@@ -104,7 +103,8 @@ def _keep_stubs_runnable(notebook: NotebookNode, stub: str) -> None:
                 cell.source = "\n".join(lines)
 
 
-def _files(course: Course, assignment: str) -> dict[str, bytes]:
+def released_files(course: Course, assignment: str) -> dict[str, bytes]:
+    """What goes beside the notebooks: the files of `Release.files` and of source/."""
     ignored = [*course.directory.ignore, "*.ipynb", ".DS_Store"]
     wanted = Release(config=course.config).files
     files: dict[str, bytes] = {}
@@ -163,7 +163,7 @@ def fingerprint(assignment: Assignment) -> str:
         if cell.kind == "code" or cell.role is not Role.GIVEN
     ]
     parts = [cells, digest_files(assignment.files), sorted(assignment.editable)]
-    parts += [astuple(assignment.limits), version("regression-course")]
+    parts += [astuple(assignment.limits), identity.grader()]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 

@@ -1,0 +1,1 @@
+"""Side-by-side timings. docs/performance.md has the figures and the method."""

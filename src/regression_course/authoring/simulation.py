@@ -1,0 +1,47 @@
+"""A small simulated class, made from an assignment's solutions and its bank of answers."""
+
+import json
+from dataclasses import dataclass
+
+from regression_course.authoring.bank import Exercise
+from regression_course.grading import trial
+from regression_course.grading.model import Assignment
+
+
+@dataclass
+class Simulated:
+    id: str
+    answers: dict[str, str]  # by grade id; the other cells stay as released
+    damaged: bool = False
+
+
+def simulated_class(assignment: Assignment, exercises: list[Exercise]) -> list[Simulated]:
+    right = {k: v for master in assignment.masters for k, v in trial.solutions(master).items()}
+    restyled = {e.cell.grade_id: e.right[-1].code for e in exercises if e.right}
+    unreached = {exercise.cell.grade_id for exercise in exercises[(len(exercises) + 1) // 2 :]}
+    students = [
+        Simulated("right", right),
+        Simulated("right-restyled", right | restyled),
+        Simulated("right-damaged", right, damaged=True),
+        Simulated("partly-right", {k: v for k, v in right.items() if k not in unreached}),
+    ]
+    banked = [exercise for exercise in exercises if exercise.wrong]
+    for number in range(3 if banked else 0):
+        exercise = banked[number % len(banked)]
+        wrong = exercise.wrong[number // len(banked) % len(exercise.wrong)]
+        students.append(Simulated(f"mistake-{number + 1}", right | {wrong.cell: wrong.code}))
+    return [*students, Simulated("blank", {})]
+
+
+def fill_in(released: bytes, student: Simulated) -> bytes:
+    """The notebook as the student saves it."""
+    notebook = json.loads(released)
+    for cell in notebook["cells"]:
+        name = cell["metadata"].get("nbgrader", {}).get("grade_id")
+        cell["source"] = student.answers.get(name, cell["source"])
+    if student.damaged:  # a cell deleted, and an editor that keeps no metadata
+        graded = [c for c in notebook["cells"] if "nbgrader" in c["metadata"]]
+        locked = [cell for cell in graded if not cell["metadata"]["nbgrader"].get("solution")]
+        kept = [cell for cell in notebook["cells"] if cell not in locked[-1:]]
+        notebook["cells"] = [cell | {"metadata": {}} for cell in kept]
+    return json.dumps(notebook, indent=1).encode()

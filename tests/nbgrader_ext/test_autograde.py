@@ -1,0 +1,214 @@
+"""The instructor's side: reruns, corrections, kills, and manual marks."""
+
+import os
+import shutil
+import subprocess
+import time
+
+import psutil
+import pytest
+from nbgrader.apps.api import NbGraderAPI
+from support import (
+    BIN,
+    FULL,
+    Work,
+    graded,
+    make_course,
+    records,
+    run,
+    scores,
+    submit,
+    sums,
+    write_source,
+)
+
+from regression_course.errors import CourseError
+from regression_course.nbgrader_ext import commands
+
+WRONG = "def square(x):\n    return x + 6"
+
+
+@pytest.fixture
+def course(tmp_path):
+    course = make_course(tmp_path / "course")
+    submit(course, "ann", Work(course))
+    submit(course, "bob", Work(course, square=WRONG))
+    return course
+
+
+def autograde(course):
+    """Returns the students whose work was graded this time."""
+
+    def stamps():
+        return {
+            p.parts[-3]: p.stat().st_mtime_ns for p in course.root.glob("autograded/*/*/*.ipynb")
+        }
+
+    before = stamps()
+    commands.convert(course, "Autograde", "sums")
+    return {student for student, stamp in stamps().items() if before.get(student) != stamp}
+
+
+def mark_by_hand(course, student):
+    with course.gradebook() as gradebook:
+        grade = gradebook.find_grade("why", "lab", "sums", student)
+        grade.manual_score, grade.needs_manual_grade = 1.5, False
+        gradebook.find_comment("why", "lab", "sums", student).manual_comment = "Nearly."
+        gradebook.db.commit()
+
+
+def manual_mark(course, student):
+    with course.gradebook() as gradebook:
+        grade = gradebook.find_grade("why", "lab", "sums", student)
+        comment = gradebook.find_comment("why", "lab", "sums", student)
+        return grade.manual_score, comment.manual_comment, grade.needs_manual_grade
+
+
+def test_only_what_changed_is_regraded(course):
+    assert autograde(course) == {"ann", "bob"}
+    assert autograde(course) == set()
+    submit(course, "bob", Work(course))  # no timestamp, either time
+    assert autograde(course) == {"bob"}
+    assert scores(course)["bob"] == FULL
+    cells = sums()
+    cells[0].source += " A typo, mended."
+    write_source(course.root, cells)
+    assert autograde(course) == set()
+    shutil.rmtree(course.root / "autograded/ann")
+    assert autograde(course) == {"ann"}
+    course.database_file.unlink()
+    commands.convert(course, "GenerateAssignment", "sums")
+    assert autograde(course) == {"ann", "bob"}
+
+
+def test_a_correction_regrades_shows_what_moved_and_keeps_manual_marks(course):
+    autograde(course)
+    mark_by_hand(course, "bob")
+    cells = sums()
+    cells[4] = graded("square", 2, "assert square(3) == 9", "assert square(-2) == 4")
+    cells.insert(5, graded("square-of-zero", 1, "", "assert square(0) == 0"))
+    write_source(course.root, cells)
+    with pytest.raises(CourseError, match="course build sums"):
+        autograde(course)
+    assert "The gradebook as it was is in" in run(course.root, "course", "build")
+    said = run(course.root, "nbgrader", "autograde", "sums")
+    moved = said.partition("Marks that moved")[2]
+    assert "ann: 6/8 (2 by hand) -> 7/9" in moved and "bob: 4/8 (2 by hand) -> 6/9" in moved
+    assert scores(course)["bob"] == FULL | {"square-of-zero": 0}
+    assert manual_mark(course, "bob") == (1.5, "Nearly.", False)
+    assert list(course.root.glob("backups/gradebook-*.db"))
+
+
+def test_a_mark_given_to_earlier_work_is_kept_and_flagged(course):
+    autograde(course)
+    for student in ("ann", "bob"):
+        mark_by_hand(course, student)
+    submit(course, "bob", Work(course))
+    said = run(course.root, "nbgrader", "autograde", "sums", "--force")
+    assert "to confirm in formgrader: bob" in said
+    assert manual_mark(course, "ann") == (1.5, "Nearly.", False)
+    assert manual_mark(course, "bob") == (1.5, "Nearly.", True)
+
+
+def test_a_cell_with_manual_marks_cannot_be_dropped_by_accident(course):
+    autograde(course)
+    mark_by_hand(course, "ann")
+    write_source(course.root, sums()[:-3])
+    with pytest.raises(CourseError, match='"why" is no longer in source/'):
+        commands.convert(course, "GenerateAssignment", "sums")
+    assert manual_mark(course, "ann")[0] == 1.5
+
+
+def test_a_test_can_be_dropped_and_a_notebook_added_after_grading(course):
+    autograde(course)
+    write_source(course.root, sums()[:9] + sums()[12:])
+    write_source(course.root, sums()[:5], notebook="extra")
+    commands.convert(course, "GenerateAssignment", "sums")
+    autograde(course)
+    outcomes = records(course)["ann"].notebooks
+    assert [verdict.score for verdict in outcomes["lab"].verdicts] == [2, 3, None]
+    assert "no notebook" in outcomes["extra"].problems[0]
+
+
+def test_a_test_that_the_solution_fails_fails_no_student(course):
+    cells = sums()
+    cells[4] = graded("square", 2, "import inspect\nassert 'x' in inspect.getsource(square)")
+    write_source(course.root, cells)
+    autograde(course)
+    assert scores(course)["ann"] == FULL | {"square": None}
+    assert "the solution fails it too" in records(course)["ann"].causes[0]
+
+
+def test_saved_outputs_never_become_marks(course):
+    said = run(course.root, "nbgrader", "autograde", "sums", "--no-execute", succeeds=False)
+    assert "--no-execute would turn" in said and not scores(course)
+
+
+def test_a_second_grader_refuses(course):
+    with course.locked():
+        said = run(course.root, "nbgrader", "autograde", "sums", succeeds=False)
+    assert "Another command is grading" in said and not scores(course)
+
+
+def test_formgraders_button_grades_one_student(course):
+    result = NbGraderAPI(course.directory, config=course.config).autograde("sums", "bob")
+    assert result["success"], result
+    assert scores(course) == {"bob": FULL | {"square": 0}}
+
+
+def test_exclusions_and_hooks_are_honoured(course):
+    seen = []
+    course.config.CourseDirectory.student_id_exclude = "bob"
+    course.config.Autograde.post_convert_hook = lambda **arguments: seen.append(arguments)
+    assert autograde(course) == {"ann"}
+    assert [arguments["assignment"] for arguments in seen] == ["sums"]
+
+
+def wait_until(condition):
+    end = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < end
+        time.sleep(0.005)
+
+
+def test_a_killed_run_leaves_no_process_and_a_rerun_finishes_it(course, tmp_path):
+    slow = "import time; time.sleep(0.1)\n"
+    expected = {"ann": FULL, "bob": FULL | {"square": 0}}
+    for number in range(20):
+        submit(course, f"s{number}", Work(course, average=f"{slow}average = {4 + number % 2}"))
+        expected[f"s{number}"] = FULL | {"average": 1 - number % 2}
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+
+    def folders():
+        return len(list(course.root.glob("autograded/*/sums")))
+
+    for moment in (lambda: any(scratch.glob("grading-*/files")), folders, lambda: folders() > 8):
+        command = [BIN / "nbgrader", "autograde", "sums", "--Grader.workers=2", "--quiet"]
+        grader = psutil.Popen(command, cwd=course.root, env=os.environ | {"TMPDIR": str(scratch)})
+        wait_until(moment)
+        family = grader.children(recursive=True)
+        grader.kill()
+        assert grader.wait() == -9 and family
+        wait_until(lambda family=family: not any(map(is_alive, family)))
+        assert not list(scratch.glob("grading-*"))
+    subprocess.run(command, cwd=course.root, check=True)
+    assert scores(course) == expected
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_stop_between_the_folder_and_the_gradebook_is_made_good(course, monkeypatch):
+    autograde(course)
+    submit(course, "bob", Work(course))
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("regression_course.nbgrader_ext.saving.write_record", lambda *_: 1 / 0)
+        autograde(course)
+    assert scores(course)["bob"]["square"] == 0
+    assert autograde(course) == {"bob"}
+    assert scores(course)["bob"] == FULL

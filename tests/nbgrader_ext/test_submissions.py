@@ -1,0 +1,47 @@
+from datetime import datetime
+
+import pytest
+
+from regression_course.grading.folders import write_files
+from regression_course.nbgrader_ext.submissions import Submission, read_submission
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2027-01-06 04:59:00.000000 UTC",
+        "2027-01-06 04:59",
+        "\ufeff2027-01-06T04:59:00Z\r\n",
+        "2027-01-05 23:59:00 -0500",
+        "2027-01-05 23:59:00-05:00",
+    ],
+)
+def test_spellings_of_one_moment(text):
+    receipts = {"timestamp.txt": text.encode()}
+    assert Submission(receipts=receipts).timestamp() == datetime(2027, 1, 6, 4, 59)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "5", "01/02/2027 10:00", "2027-13-01 00:00", "2027-01-06 04:59 XYZ"]
+)
+def test_an_unclear_timestamp_is_not_guessed(text):
+    with pytest.raises(ValueError, match="is not a date and time"):
+        Submission(receipts={"timestamp.txt": text.encode()}).timestamp()
+
+
+@pytest.mark.parametrize(
+    ("files", "refusal"),
+    [
+        ({f"{number}.txt": b"" for number in range(2001)}, "more than 2000 files"),
+        ({"a/" * 20 + "deep": b""}, "more than 20 deep"),
+    ],
+)
+def test_limits(tmp_path, files, refusal):
+    write_files(tmp_path, files)
+    assert refusal in read_submission(tmp_path).refusal
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with open(tmp_path / "video.mp4", "wb") as file:
+        file.truncate(10**11)
+    assert "larger than 100 MB" in read_submission(tmp_path).refusal

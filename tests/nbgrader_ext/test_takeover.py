@@ -1,0 +1,30 @@
+"""The undocumented behaviour of nbgrader that `Takeover` relies on."""
+
+from nbgrader.converters import Autograde
+from support import Work, make_course, run, submit
+
+from regression_course.nbgrader_ext.takeover import Takeover
+
+
+def test_the_exporter_is_built_once_and_leaves_nbgraders_loop_nothing(tmp_path):
+    course, calls = make_course(tmp_path), []
+    for student in ("ann", "bob"):
+        submit(course, student, Work(course))
+
+    class Spy(Takeover):
+        def convert(self):
+            calls.append((self.converter.force, self.chosen_students("submitted", "sums")))
+
+    course.directory.assignment_id = "sums"
+    Autograde(course.directory, exporter_class=Spy, force=True).start()
+    assert calls == [(True, ["ann", "bob"])]
+    assert not (tmp_path / "autograded").exists()
+
+
+def test_a_broken_installation_stops_nbgrader_instead_of_running_stock(tmp_path):
+    course = make_course(tmp_path)
+    submit(course, "ann", Work(course))
+    config = tmp_path / "nbgrader_config.py"
+    config.write_text(config.read_text().replace("regression_course.", "not_installed."))
+    run(tmp_path, "nbgrader", "autograde", "sums", succeeds=False)
+    assert not (tmp_path / "autograded").exists()
