@@ -58,7 +58,9 @@ def sums():
     text = v4.new_markdown_cell
     return [
         text("# Sums\nThree small exercises and a question, about $x^2$."),
-        locked("setup", "import numpy as np\ntolerance = 1e-9\nprices = [3, 4, 5]"),
+        locked(
+            "setup", "import numpy as np\ntolerance = 1e-9  # for the tests\nprices = [3, 4, 5]"
+        ),
         text("Write a function that squares a number."),
         answer("square-answer", function("square(x)", "return float(np.power(x, 2))")),
         graded(

@@ -77,7 +77,7 @@ def test_init_then_demo(repository, tmp_path, kind):
         spying = notebook.replace("### START CODE HERE ###", peek)
         (mine / "submitted/ann" / LAB / "lab.ipynb").write_text(spying)
         run(mine, programs / "python", "-m", "nbgrader", "autograde", LAB)
-        assert "raised PermissionError" in (mine / "autograded/ann" / LAB / "lab.ipynb").read_text()
+        assert "Permission denied" in (mine / "autograded/ann" / LAB / "lab.ipynb").read_text()
 
 
 def test_init_never_overwrites(tmp_path):

@@ -51,7 +51,7 @@ FORBIDDEN = {
     "deep folders": "for _ in range(3000): os.mkdir('d'); os.chdir('d')",
 }
 ALLOWED = {
-    "its own files": "open('a', 'w').write('x'); os.mkdir('b'); shutil.copy('a', 'b/c')",
+    "its own files": "open('a', 'w').write('x'); os.mkdir('b'); shutil.copy2('a', 'b/c')",
     "given files": "assert open('data.txt').read() == 'given'",
     "a library not yet loaded": "import seaborn, sqlite3, zoneinfo; zoneinfo.ZoneInfo('UTC')",
     "a thread": "t = threading.Thread(target=print); t.start(); t.join()",

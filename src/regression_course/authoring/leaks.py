@@ -14,11 +14,12 @@ _MARKER = re.compile(r"^[#=\s]+(begin|end)[\s_-]*(solution|hidden|mark)[\w =#]*$
 
 def secret_lines(cell: MasterCell) -> set[str]:
     """The lines that generation took out of a cell, less comments and spacing."""
-    public = set(map(squeezed, cell.released.splitlines()))
-    lines = (
-        line.partition("#")[0] if cell.kind == "code" else line for line in cell.source.splitlines()
-    )
-    return {squeezed(line) for line in lines if not _MARKER.match(line)} - public - {""}
+
+    def lines(text: str) -> set[str]:
+        kept = (line for line in text.splitlines() if not _MARKER.match(line))
+        return {squeezed(line.partition("#")[0] if cell.kind == "code" else line) for line in kept}
+
+    return lines(cell.source) - lines(cell.released) - {""}
 
 
 def find_leaks(masters: list[Master], released: dict[str, bytes]) -> Iterator[str]:

@@ -33,7 +33,7 @@ _ALLOWED = """
     sched_getaffinity getpid gettid getppid getuid geteuid getgid getegid exit exit_group
 """
 # shutil.copy and friends call these. They report success and do nothing.
-_IGNORED = "chmod fchmod fchmodat utimensat flock"
+_IGNORED = "chmod fchmod fchmodat utimensat flock listxattr llistxattr flistxattr"
 _FCNTL = (0, 1, 2, 3, 5, 6, 7, 1030)  # duplicate, flags and locks; never F_SETOWN, which signals
 _IOCTL = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)  # isatty, non-blocking, close-on-exec
 _CLONE_THREAD, _STREAM_SOCKET = 0x10000, 1

@@ -1,7 +1,9 @@
 """Work out which of the instructor's cells each of the student's cells came from."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 from rapidfuzz import fuzz
 
@@ -22,12 +24,22 @@ def is_written(slot: MasterCell) -> bool:
     return slot.role is Role.ANSWER and slot.kind != "code"
 
 
-def signature(slot: MasterCell) -> set[str]:
-    """The names that mark a cell as this code answer."""
-    if slot.role is not Role.ANSWER or slot.kind != "code":
-        return set()
-    body = [node for node in code.statements(slot.source) if not code.is_import(node)]
-    return code.defined(slot.source) or code.binds(body)
+@cache
+def signatures(master: Master) -> dict[MasterCell, set[str]]:
+    """For each code answer, the names that mark a cell as that answer.
+
+    They are the functions that it defines or else the variables that later cells ask for,
+    not ones like `i` and `ax`, which any cell may use.
+    """
+    found, asked = {}, set[str]()
+    for slot in reversed(master.cells):
+        if slot.role is Role.ANSWER and slot.kind == "code":
+            bound = code.binds(n for n in code.statements(slot.source) if not code.is_import(n))
+            found[slot] = code.defined(slot.source) or bound & asked or bound
+            asked -= bound
+        elif slot.kind == "code":
+            asked |= set(re.findall(r"\w+", slot.released))
+    return dict(reversed(found.items()))
 
 
 def match(cells: list[Cell], master: Master) -> Matches:
@@ -43,7 +55,7 @@ def match(cells: list[Cell], master: Master) -> Matches:
         same = by_text.get(text := squeezed(cell.source), [])
         if found or (text and len(same) == 1):
             matches[cell] = found or same[0]
-    for likeness in (_same_text, _same_names, _similar_text):
+    for likeness in (_same_text, partial(_same_names, signatures(master)), _similar_text):
         _match_in_gaps(cells, master, matches, likeness)
     return matches
 
@@ -85,8 +97,8 @@ def _same_text(cell: Cell, slot: MasterCell) -> float:
     return slot.role is not Role.ANSWER and squeezed(cell.source) == squeezed(slot.released)
 
 
-def _same_names(cell: Cell, slot: MasterCell) -> float:
-    return len(signature(slot) & code.binds(code.statements(cell.source)))
+def _same_names(names: dict[MasterCell, set[str]], cell: Cell, slot: MasterCell) -> float:
+    return slot in names and len(names[slot] & code.binds(code.statements(cell.source)))
 
 
 def is_alike(cell: Cell, slot: MasterCell) -> bool:

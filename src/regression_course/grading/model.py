@@ -37,7 +37,7 @@ class MasterCell:
         return self.role is Role.LOCKED and "picture" in self.metadata.get("tags", [])
 
 
-@dataclass
+@dataclass(eq=False)
 class Master:
     """The instructor's notebook."""
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from regression_course.grading import code, matching, mending
-from regression_course.grading.matching import is_written, signature, squeezed
+from regression_course.grading.matching import is_written, squeezed
 from regression_course.grading.model import Master, MasterCell, Role
 from regression_course.grading.notebook import Cell, Unusable
 
@@ -65,6 +65,7 @@ class _Repair:
             self.notes.append("A function that was split over two cells was joined.")
         self.cells = [self._mended(cell) for cell in self.cells]
         self.matches = matching.match(self.cells, master)
+        self.names = matching.signatures(master)
         self.chosen: dict[MasterCell, Cell] = {}
 
     def result(self) -> Repaired:
@@ -96,7 +97,7 @@ class _Repair:
         ours = {slot.grade_id for slot in self.master.cells}
         ids = {cell.grade_id for cell in self.cells if cell.grade_id}
         bound = set().union(*map(_binds, self.cells))
-        answers = [names for slot in self.master.cells if (names := signature(slot))]
+        answers = list(filter(None, self.names.values()))
         answered = sum(bool(names & bound) for names in answers)
         if len(ids - ours) > len(ids & ours) or (not ids and 2 * answered <= len(answers)):
             raise Unusable("is not this assignment's notebook")
@@ -139,22 +140,22 @@ class _Repair:
         self.notes.append(note)
 
     def _choose_code_answers(self) -> None:
-        slots = [s for s in self.master.cells if s.role is Role.ANSWER and s.kind == "code"]
+        slots = list(self.names)
         for slot in slots:
             for cell in self._from(slot):
                 if cell.kind != "code" and not _untouched(cell, slot):
                     cell.kind, cell.source = "code", mending.mend_code(cell.source)
                     self.notes.append(f"The answer {_name(slot)} was switched back to code.")
                 # A copy of one answer's cell may have been used for another answer.
-                homes = [s for s in slots if signature(s) & code.defined(cell.source)]
-                if homes and not signature(slot) & _binds(cell):
+                homes = [s for s in slots if self.names[s] & code.defined(cell.source)]
+                if homes and not self.names[slot] & _binds(cell):
                     self.matches[cell] = homes[0]
                     self.notes.append(f"The answer {_name(homes[0])} was found in another cell.")
         for slot in slots:
             self._choose_code(slot)
 
     def _choose_code(self, slot: MasterCell) -> None:
-        own, names = self._from(slot), signature(slot)
+        own, names = self._from(slot), self.names[slot]
         edited = [cell for cell in own if not _untouched(cell, slot)]
         fitting = [
             cell for cell in edited if names & _binds(cell) or code.parse(cell.source) is None
@@ -191,10 +192,10 @@ class _Repair:
             elif home and home.role is Role.ANSWER and home is not slot:
                 # Two answers merged into one cell, which has to run before either's tests.
                 later = self.master.cells.index(home) > self.master.cells.index(slot)
-                if later and code.defined(cell.source) & signature(slot):
+                if later and code.defined(cell.source) & self.names[slot]:
                     loose.append(copy := replace(cell))
                     self.cells = [*self.cells, copy]
-                elif code.defined(cell.source) & signature(slot):
+                elif code.defined(cell.source) & self.names[slot]:
                     loose.append(copy := Cell("code", code.declarations(cell.source)))
                     self.cells = [*self.cells, copy]
         return loose

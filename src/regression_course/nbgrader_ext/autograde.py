@@ -1,9 +1,7 @@
 """`nbgrader autograde`, and formgrader's button: grade what has changed, and say how it went."""
 
 import hashlib
-import json
 import mimetypes
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING
@@ -14,13 +12,13 @@ from regression_course.errors import CourseError
 from regression_course.grading import trial
 from regression_course.grading.model import Job
 from regression_course.grading.pool import Pool, Result
-from regression_course.grading.results import Status
 from regression_course.nbgrader_ext import cells, sources
 from regression_course.nbgrader_ext.penalties import refresh_penalties
-from regression_course.nbgrader_ext.records import Record, read_records
+from regression_course.nbgrader_ext.records import Record, each_record
 from regression_course.nbgrader_ext.saving import GradeSaver
 from regression_course.nbgrader_ext.settings import Grader
 from regression_course.nbgrader_ext.submissions import Submission, digest_files, read_submission
+from regression_course.nbgrader_ext.summary import Standing, shown, summarise
 from regression_course.nbgrader_ext.takeover import Takeover
 
 if TYPE_CHECKING:
@@ -36,13 +34,17 @@ class Autograder(Takeover):
                 "--no-execute would turn the outputs that students saved into marks. "
                 "Leave it out: work that has not changed is not run again."
             )
+        for steps in {"sanitize_preprocessors", "autograde_preprocessors"} & {
+            *self.config.Autograde
+        }:
+            self.converter.log.warning("Autograde.%s is not used by this grader.", steps)
         failures = 0
         for name in self.chosen_assignments():
             if students := self.chosen_students("submitted", name):
                 with self.course.gradebook() as gradebook:
                     failures += _Run(self, gradebook, name).grade(students)
         if failures:
-            raise CourseError(f"The grader failed on {failures} submission(s). Run it again.")
+            raise CourseError(f"{failures} submission(s) were not graded, for the causes above.")
 
 
 class _Run:
@@ -64,10 +66,10 @@ class _Run:
         self.assignment = sources.for_grading(self.course, source)
         self.tests = sources.fingerprint(self.assignment)
         self.saver = GradeSaver(gradebook, stored)
-        self.records = read_records(gradebook, name)
+        self.before = {student: Standing.of(r) for student, r in each_record(gradebook, name)}
+        self.standings = dict(self.before)
         gradebook.db.commit()
         self.in_flight: dict[str, Submission] = {}
-        self.moved: list[str] = []
         self.failures = 0
 
     def grade(self, students: list[str]) -> int:
@@ -86,11 +88,14 @@ class _Run:
             with closing(self._executor()) as executor:
                 jobs = self._jobs(due, self._faulty_tests(executor))
                 for done, (job, result) in enumerate(executor.grade_all(jobs), 1):
-                    record = self._save(job.student, result)
-                    progress = f"[{done}/{len(due)}] {_shown(job.student)}"
-                    self.log.info("%s: %s, %s", progress, _total(record), record.status)
+                    self._save(job.student, result)
+                    now, progress = self.standings[job.student], f"[{done}/{len(due)}]"
+                    self.log.info(
+                        "%s %s: %s, %s", progress, shown(job.student), now.total, now.status
+                    )
         refresh_penalties(self.course, self.gradebook, self.name, students)
-        self._summarise(students)
+        after = {student: self.standings[student] for student in students}
+        summarise(self.log, self.before, after, self.saver.outdated_marks(set(students)))
         return self.failures
 
     def _executor(self) -> "Pool | Cluster":
@@ -112,7 +117,7 @@ class _Run:
         return f"{self.tests}:{hashlib.sha256(ascii(rest).encode()).hexdigest()}"
 
     def _is_current(self, student: str) -> bool:
-        record = self.records.get(student)
+        record = self.before.get(student)
         stamp = self.course.folder("autograded", self.name, student) / STAMP
         return (
             record is not None
@@ -121,7 +126,7 @@ class _Run:
         )
 
     def _back_up_before_new_tests(self, due: list[str]) -> None:
-        before = [self.records[student].fingerprint for student in due if student in self.records]
+        before = [self.before[student].fingerprint for student in due if student in self.before]
         changed = any(old and not old.startswith(self.tests) for old in before)
         if changed and (backup := self.course.back_up_gradebook()):
             self.log.info("The tests have changed. The gradebook as it was is in %s.", backup)
@@ -164,8 +169,8 @@ class _Run:
                 refusal = f"{links[0]} is a link and not a file. Links are not followed."
             yield Job(student, own, refusal, faulty)
 
-    def _save(self, student: str, result: Result) -> Record:
-        submission, previous = self.in_flight.pop(student), self.records.get(student)
+    def _save(self, student: str, result: Result) -> None:
+        submission, previous = self.in_flight.pop(student), self.before.get(student)
         final = all(graded.final for graded in result.values())
         self.failures += not final
         outcomes = {name: graded.outcome for name, graded in result.items()}
@@ -186,38 +191,10 @@ class _Run:
         self.takeover.publish(self.course.folder("autograded", self.name, student), files)
         self.saver.save(student, timestamp, result, record, previous)
         self.takeover.after()
-        self.records[student] = record
-        if previous and previous.work == record.work and previous.score != record.score:
-            self.moved.append(f"{_shown(student)}: {_total(previous)} -> {_total(record)}")
-        return record
-
-    def _summarise(self, students: list[str]) -> None:
-        counts = Counter(self.records[student].status for student in students)
-        self.log.info("%s: %s.", self.name, ", ".join(f"{counts[s]} {s}" for s in Status))
-        if self.moved:
-            self.log.info("Marks that moved:\n  %s", "\n  ".join(sorted(self.moved)))
-        if recheck := self.saver.outdated_marks(set(students)):
-            names = ", ".join(map(_shown, recheck))
-            self.log.warning(
-                "Manual marks given to earlier work, to confirm in formgrader: %s", names
-            )
-        causes = [(s, " ".join(self.records[s].causes)) for s in students if self.records[s].causes]
-        if causes:
-            lines = [f"{_shown(student)}: {_shown(cause)}" for student, cause in causes]
-            self.log.warning("These need your attention:\n  %s", "\n  ".join(lines))
-
-
-def _total(record: Record) -> str:
-    by_hand = f" ({record.undecided:g} by hand)" if record.undecided else ""
-    return f"{record.score:g}/{record.points:g}{by_hand}"
+        self.standings[student] = Standing.of(record)
 
 
 def _is_page(name: str) -> bool:
     """Notebooks and web pages of the student's, which formgrader would serve with their scripts."""
     kind = mimetypes.guess_type(name)[0] or ""
     return ".ipynb" in name.lower() or kind.endswith(("html", "xml"))
-
-
-def _shown(text: str) -> str:
-    """Students choose their files' names; a terminal must not take them for commands."""
-    return text if text.isprintable() else json.dumps(text, ensure_ascii=True)

@@ -17,7 +17,7 @@ from regression_course.feedback.page import Mark, Sheet, render
 from regression_course.grading.model import Json
 from regression_course.grading.results import Outcome
 from regression_course.nbgrader_ext.penalties import refresh_penalties
-from regression_course.nbgrader_ext.records import Record, read_records
+from regression_course.nbgrader_ext.records import Record, each_record
 from regression_course.nbgrader_ext.submissions import RECEIPTS
 from regression_course.nbgrader_ext.takeover import Takeover
 
@@ -33,11 +33,12 @@ class FeedbackWriter(Takeover):
             students = self.chosen_students("autograded", assignment)
             with self.course.gradebook() as gradebook:
                 refresh_penalties(self.course, gradebook, assignment, students)
-                records = read_records(gradebook, assignment)
                 ungraded = []
                 for start in range(0, len(students), _BATCH):
                     batch = students[start : start + _BATCH]
                     sheets = _sheets(gradebook, assignment, batch)
+                    records = dict(each_record(gradebook, assignment, batch))
+                    gradebook.db.commit()  # markers may save while the pages are written
                     for student in batch:
                         if student in sheets:
                             self._write(assignment, student, sheets[student], records.get(student))

@@ -4,6 +4,7 @@ A record is committed together with its submission's grades, so the two always a
 """
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 
 from nbgrader.api import Assignment, Gradebook, SubmittedAssignment
@@ -66,18 +67,27 @@ class Record:
 
 def read_records(gradebook: Gradebook, assignment: str) -> dict[str, Record]:
     """Each graded student's record, by student id."""
+    return dict(each_record(gradebook, assignment))
+
+
+def each_record(
+    gradebook: Gradebook, assignment: str, students: list[str] | None = None
+) -> Iterator[tuple[str, Record]]:
     TABLE.create(gradebook.db.connection(), checkfirst=True)
-    rows = gradebook.db.execute(
+    query = (
         select(SubmittedAssignment.student_id, TABLE.c.record)
         .join(TABLE, TABLE.c.submission_id == SubmittedAssignment.id)
         .join(Assignment, Assignment.id == SubmittedAssignment.assignment_id)
         .where(Assignment.name == assignment)
     )
-    return {student: _parse(text) for student, text in rows}
+    if students is not None:
+        query = query.where(SubmittedAssignment.student_id.in_(students))
+    for student, text in gradebook.db.execute(query.execution_options(yield_per=100)):
+        yield student, _parse(text)
 
 
 def write_record(gradebook: Gradebook, submission_id: str, record: Record) -> None:
-    """Store a record in the open transaction. `read_records` has made the table."""
+    """Store a record in the open transaction. Reading has made the table."""
     gradebook.db.execute(delete(TABLE).where(TABLE.c.submission_id == submission_id))
     row = {"submission_id": submission_id, "record": json.dumps(asdict(record))}
     gradebook.db.execute(insert(TABLE), row)

@@ -14,6 +14,7 @@ from sqlalchemy import bindparam, case, insert, select, update
 from regression_course.grading.model import Graded
 from regression_course.nbgrader_ext.cells import rows_of
 from regression_course.nbgrader_ext.records import Record, write_record
+from regression_course.nbgrader_ext.summary import Standing
 
 _STUDENT, _SUBMISSION = api.Student.__table__, api.SubmittedAssignment.__table__
 _NOTEBOOK, _GRADE = api.SubmittedNotebook.__table__, api.Grade.__table__
@@ -58,7 +59,7 @@ class GradeSaver:
         timestamp: datetime | None,
         result: dict[str, Graded],
         record: Record,
-        previous: Record | None,
+        previous: Standing | None,
     ) -> None:
         database = self.gradebook.db
         if student not in self.students:
