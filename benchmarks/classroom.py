@@ -17,7 +17,12 @@ from pathlib import Path
 
 BIN = Path(sys.executable).parent
 START_UP = "start-up (import the commands' code)"
-SETTINGS = 'c.Deadlines.timezone = "Europe/Berlin"\nc.Deadlines.percent_per_day = 10\n'
+SETTINGS = """
+c.CourseDirectory.root = {root!r}
+c.CourseDirectory.db_url = "sqlite:///" + {root!r} + "/gradebook.db"
+c.Deadlines.timezone = "Europe/Berlin"
+c.Deadlines.percent_per_day = 10
+"""
 
 
 def time_classroom(course: Path, assignment: str) -> dict[str, float]:
@@ -26,14 +31,14 @@ def time_classroom(course: Path, assignment: str) -> dict[str, float]:
         root, empty = Path(scratch, "graded"), Path(scratch, "empty")
         unneeded = shutil.ignore_patterns("autograded", "feedback", "backups", ".venv", ".course")
         shutil.copytree(course, root, ignore=unneeded)
-        with (root / "nbgrader_config.py").open("a") as config:
-            config.write(f"\n{SETTINGS}")
+        _configure(root)
         folders = sorted(root.glob(f"submitted/*/{assignment}"))
         _write_inputs(Path(scratch), folders)
         # The roster and the archives go into a course that has no students yet.
         for name in ("empty", "stock"):
             without_class = shutil.ignore_patterns("submitted", "gradebook.db")
             shutil.copytree(root, Path(scratch, name), ignore=without_class)
+            _configure(Path(scratch, name))
             _time(Path(scratch, name), "course", "build", assignment)
         stock_exporter = "--exporter=nbgrader.plugins.CsvExportPlugin"
         commands = {
@@ -50,6 +55,8 @@ def time_classroom(course: Path, assignment: str) -> dict[str, float]:
             ),
             "course due": (root, "course", "due", assignment, "2020-01-01"),
             "course extend": (root, "course", "extend", assignment, folders[0].parent.name, "+2d"),
+            # The first look reads every submission; later commands read only what has changed.
+            "course status, first look": (root, "course", "status"),
             "course status": (root, "course", "status"),
             "course report": (root, "course", "report", assignment),
             "course export table": (root, "course", "export", "table"),
@@ -63,6 +70,12 @@ def time_classroom(course: Path, assignment: str) -> dict[str, float]:
             if len(list(empty.glob(f"{step}/*/{assignment}"))) != len(folders):
                 raise RuntimeError(f"The imports did not bring every student into {step}/.")
         return seconds
+
+
+def _configure(copy: Path) -> None:
+    """Keep a copy to its own folder, whatever paths the original's settings name."""
+    with (copy / "nbgrader_config.py").open("a") as config:
+        config.write(SETTINGS.format(root=str(copy)))
 
 
 def _time(folder: Path, program: str, *arguments: str) -> float:

@@ -151,6 +151,14 @@ def test_the_size_limit_is_met_before_anything_is_unpacked(canvas):
     assert "not a whole zip" in canvas.refusal("import", "sums", canvas.file("<html>", "a.zip"))
 
 
+def test_zips_inside_count_towards_the_limit(canvas, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_UNPACKED", 2**20)
+    inner = zipped({"lab.ipynb": bytes(600_000)})
+    archive = canvas.zip({"abaraada_101_1_a.zip": inner, "leesam_103_2_b.zip": inner})
+    assert "With the zips inside it" in canvas.refusal("import", "sums", archive)
+    assert not canvas.submitted()
+
+
 def test_one_students_bad_upload_stops_no_one_else(canvas):
     link = zipfile.ZipInfo("leesam_104_4_lab.ipynb")
     link.external_attr = 0o120777 << 16

@@ -1,5 +1,6 @@
 """Deadlines, exports and status, on a class that the real grader has graded once."""
 
+import os
 import shutil
 import time
 from datetime import UTC, datetime
@@ -10,6 +11,7 @@ from classroom.office import PENALTY, Office
 from support import RIGHT, Work, graded, run, submit, sums, write_source
 
 from regression_course.classroom.marks import State
+from regression_course.nbgrader_ext import inventory
 
 DUE = "2021-02-05 17:00"  # 22:00 UTC
 TIMES = {
@@ -65,6 +67,7 @@ def test_a_moved_deadline_moves_the_penalty(office):
     assert "Saturday 6 February 2021, 23:59:59 EST (UTC-05:00)" in printed
     assert stored_penalty(office, "days") == 0
     assert scores(office) == pytest.approx([8, 8, 8, 5.6])
+    assert "6 February 2021, 18:00:00 EST" in office("due", "sums", "2021-02-06", "17:00", "-0600")
     assert "no due date" in office("due", "sums", "none")
     assert scores(office) == [8] * 4
 
@@ -184,6 +187,19 @@ def test_new_work_or_a_new_time_awaits_grading(office):
     work = office.work()
     assert {work[s].state for s in ("days", "zero", "stranger")} == {State.UNGRADED}
     assert work["prompt"].score == 8
+
+
+def test_untouched_work_is_not_read_again_but_any_edit_is_seen(office, monkeypatch):
+    monkeypatch.setattr(inventory, "SETTLED_NS", 0)
+    before = office.work()
+    with monkeypatch.context() as patch:
+        patch.delattr(inventory, "read_submission")
+        assert office.work() == before
+    path = office.course.folder("submitted", "sums", "days") / "lab.ipynb"
+    status = path.stat()
+    path.write_bytes(path.read_bytes().replace(b"x * x", b"x + x"))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert office.work()["days"].state is State.UNGRADED
 
 
 def test_changed_tests_are_pointed_out_and_an_added_one_holds_the_marks(office):

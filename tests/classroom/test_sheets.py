@@ -110,6 +110,8 @@ def test_a_bad_file_names_the_cause(tmp_path, content, cause):
 def test_limits(tmp_path):
     with pytest.raises(CourseError, match="more than 50,000 rows"):
         students(tmp_path, "id\n" + "a\n" * sheets.MAX_ROWS)
+    with pytest.raises(CourseError, match="more than 3,000,000 cells"):
+        students(tmp_path, "id,name\n" + ("," * 1000 + "\n") * 3000)
     with pytest.raises(CourseError, match="larger than 20 MB"):
         students(tmp_path, b"a" * (sheets.MAX_BYTES + 1))
     file = io.BytesIO()

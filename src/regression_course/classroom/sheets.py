@@ -20,6 +20,7 @@ MAX_BYTES = 20 * 2**20
 MAX_UNPACKED = 100 * 2**20
 MAX_ROWS = 50_000
 MAX_COLUMNS = 2_000
+MAX_CELLS = 3_000_000
 HEADER_WITHIN = 30  # rows
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 
@@ -140,6 +141,8 @@ def _shown(value: object, number_format: str | None) -> str:
 
 
 def _clean(cell: str) -> str:
+    if not cell:
+        return cell
     cell = unicodedata.normalize("NFC", re.sub("[\u200b\ufeff\u200e\u200f]", "", cell))
     cell = " ".join(cell.split())
     if cell.startswith("'") and FORMULA.match(cell, 1):  # guarded, as `write_sheet` does
@@ -149,7 +152,11 @@ def _clean(cell: str) -> str:
 
 def _limited(path: Path, rows: Iterable[list[str]]) -> list[list[str]]:
     kept: list[list[str]] = []
+    cells = 0
     for number, row in enumerate(rows):
+        cells += len(row) or 1
+        if cells > MAX_CELLS:
+            raise CourseError(f"{path} has more than {MAX_CELLS:,} cells. Is it a class list?")
         if number < MAX_ROWS:
             kept.append(row)
         elif any(row):

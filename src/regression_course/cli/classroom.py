@@ -19,6 +19,7 @@ Who = Annotated[str, typer.Argument(help="The student's id, email address or ful
 Encoding = Annotated[
     str | None, typer.Option(help="Of a CSV file that is not Unicode, such as cp1251.")
 ]
+WITH_OFFSETS = {"ignore_unknown_options": True}  # the -0500 after a time is no option
 
 
 class Format(StrEnum):
@@ -64,7 +65,7 @@ def import_(
         _say([f"Next: nbgrader autograde {assignment}"])
 
 
-@app.command()
+@app.command(context_settings=WITH_OFFSETS)
 def due(
     assignment: Assignment,
     when: Annotated[
@@ -90,7 +91,7 @@ def due(
         _publish(course)
 
 
-@app.command()
+@app.command(context_settings=WITH_OFFSETS)
 def extend(
     assignment: Assignment,
     student: Who,
@@ -107,7 +108,7 @@ def extend(
     _publish(course)
 
 
-@app.command()
+@app.command(context_settings=WITH_OFFSETS)
 def received(
     assignment: Assignment,
     student: Who,

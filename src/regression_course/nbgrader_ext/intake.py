@@ -126,6 +126,7 @@ class _Intake:
         self.staging = course.workspace() / "import"
         shutil.rmtree(self.staging, ignore_errors=True)
         self.staged: list[str] = []
+        self.unpacked = 0
         self.notebooks = self._notebooks(assignment)
         self.foreign = {
             name: other
@@ -159,6 +160,12 @@ class _Intake:
         if student.startswith(".") or "/" in student:
             raise Unusable("this id cannot name a folder.")
         files = archives.unpack(archive, delivery, self.notebooks, LIMITS)
+        self.unpacked += sum(map(len, files.values()))
+        if self.unpacked > archives.MAX_UNPACKED:
+            raise CourseError(
+                f"With the zips inside it, the archive unpacks to more than "
+                f"{archives.MAX_UNPACKED // 2**20:,} MB. Nothing was changed."
+            )
         renamed = archives.name_notebook(files, self.notebooks, self.foreign)
         for receipt in RECEIPTS:  # a student does not get to say when they handed in
             files.pop(receipt, None)

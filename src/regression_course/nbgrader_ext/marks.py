@@ -24,10 +24,10 @@ from regression_course.errors import CourseError
 from regression_course.grading.results import Verdict
 from regression_course.nbgrader_ext import sources
 from regression_course.nbgrader_ext.course import Course
+from regression_course.nbgrader_ext.inventory import Folder, take_inventory
 from regression_course.nbgrader_ext.penalties import due_dates, own_plugin, refresh_penalties
 from regression_course.nbgrader_ext.records import Record, read_records
 from regression_course.nbgrader_ext.students import read_register
-from regression_course.nbgrader_ext.submissions import read_submission
 from regression_course.nbgrader_ext.tables import ARRIVAL, UNPLACED
 
 
@@ -36,14 +36,6 @@ class _Cell(NamedTuple):
     notebook: str
     name: str
     exercise: Exercise
-
-
-class _Folder(NamedTuple):
-    """What is in submitted/ now."""
-
-    digest: str
-    timestamp: datetime | None
-    timestamp_readable: bool
 
 
 def class_marks(course: Course, *assignments: str) -> list[Marks]:
@@ -70,7 +62,8 @@ class _Reader:
     def __init__(
         self, course: Course, gradebook: Gradebook, assignment: str, folders: set[str]
     ) -> None:
-        self.course, self.assignment, self.folders = course, assignment, folders
+        self.course, self.assignment = course, assignment
+        self.folders = take_inventory(course, assignment, folders)
         self.rules = Deadlines.of(course.config)
         self.now = datetime.now(UTC)
         self.penalises = bool(own_plugin(course) or self.rules.penalty(1, 1))
@@ -134,7 +127,7 @@ class _Reader:
         return marks
 
     def _tests_changed(self) -> bool:
-        used = {self.records[s].fingerprint for s in self.folders & self.records.keys()} - {""}
+        used = {self.records[s].fingerprint for s in self.folders if s in self.records} - {""}
         if not used or self.assignment not in self.course.assignments():
             return False
         try:
@@ -147,7 +140,7 @@ class _Reader:
     def _work(self, student: Student) -> Work:
         work = Work(student, State.MISSING, self.extended.get(student.id, self.due))
         graded, record = self.graded.get(student.id), self.records.get(student.id)
-        folder = self._folder(student.id) if student.id in self.folders else None
+        folder = self.folders.get(student.id)
         if folder is None and graded is None:
             return work
         timestamp = folder.timestamp if folder else graded and graded.timestamp
@@ -168,15 +161,8 @@ class _Reader:
             work.causes = record.causes  # unreadable work that was marked by hand is settled
         return work
 
-    def _folder(self, student: str) -> _Folder:
-        submission = read_submission(self.course.folder("submitted", self.assignment, student))
-        try:
-            return _Folder(submission.digest, submission.timestamp(), True)
-        except ValueError:
-            return _Folder(submission.digest, None, False)
-
     def _is_behind(
-        self, folder: _Folder | None, record: Record | None, timestamp: datetime | None
+        self, folder: Folder | None, record: Record | None, timestamp: datetime | None
     ) -> bool:
         """Whether the work, its time or the exercises have changed since it was graded."""
         if folder is None:
@@ -189,7 +175,7 @@ class _Reader:
         current = {(cell.notebook, cell.name): cell.exercise.points for cell in self.cells}
         return record.readable and judged != current
 
-    def _may_be_late(self, work: Work, folder: _Folder | None, record: Record | None) -> bool:
+    def _may_be_late(self, work: Work, folder: Folder | None, record: Record | None) -> bool:
         """For work without a time: could it have come after the student's due date?"""
         digest = folder.digest if folder else record.work if record else ""
         arrival = self.arrivals.get((work.student.id, digest))
