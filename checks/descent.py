@@ -33,10 +33,10 @@ class Descent:
         """
         path = [np.reshape(point, inputs[self.weights].shape) for point in path]
         data = {"x": inputs[self.x], "y": inputs[self.y]}
-        own = [Trial(own_cost, Case(data | {"weights": point})) for point in path]
+        own = [Trial(own_cost, Case(data | {"weights": point}, 0.0)) for point in path]
         histories = [list(costs)]
         if all(trial.error is None for trial in own):
-            histories.append([trial.got for trial in own])
+            histories.append([t.value().item() if t.well_shaped else t.got for t in own])
         first = 0 if self.initial_cost else 1
         expected, *others = [(path[-1], history[first:]) for history in histories]
         return Case(inputs, expected, others, facts={"path": path, "histories": histories})

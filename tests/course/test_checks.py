@@ -8,6 +8,7 @@ import pytest
 
 from checks import Case, Exercise, Part, matches, seeded
 from checks.by_hand import OWN_LINE, X, Y
+from checks.guided import descent_exercise
 from checks.stand_ins import on_its_own
 from plots import slider
 from utils import needs
@@ -124,3 +125,9 @@ def test_a_cost_inside_an_array_suits_either_kind_of_caller(use):
     notebook = {"cost_function": lambda X, y, theta: np.array([[4.0]])}
     exec(f"def caller(X):\n cost = cost_function(X, X, X)\n return {use}", notebook)
     assert on_its_own(notebook["caller"])(np.ones(2)) == 4
+
+
+def test_history_may_hold_a_wrong_cost_taken_out_of_its_array():
+    case = descent_exercise(lambda X, y, theta: theta[1]).examples[0]
+    path = case.facts["path"]
+    assert matches((path[-1], [point[1, 0] for point in path[1:]]), case.also_right[0])
