@@ -110,6 +110,23 @@ def test_a_mark_given_to_earlier_work_is_kept_and_flagged(course):
     assert manual_mark(course, "bob") == (1.5, "Nearly.", True)
 
 
+def test_extra_credit_given_to_earlier_work_is_flagged(course):
+    autograde(course)
+    with course.gradebook() as gradebook:
+        gradebook.find_grade("total", "lab", "sums", "bob").extra_credit = 1
+        gradebook.db.commit()
+    submit(course, "bob", Work(course))
+    autograde(course)
+    with course.gradebook() as gradebook:
+        grade = gradebook.find_grade("total", "lab", "sums", "bob")
+        assert (grade.extra_credit, grade.needs_manual_grade) == (1, True)
+
+
+def test_the_environment_need_not_be_activated(tmp_path):
+    make_course(tmp_path, build=False)
+    assert "release written" in run(tmp_path, "course", "build", env={"PATH": "/usr/bin:/bin"})
+
+
 def test_a_cell_with_manual_marks_cannot_be_dropped_by_accident(course):
     autograde(course)
     mark_by_hand(course, "ann")

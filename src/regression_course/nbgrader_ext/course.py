@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import sqlite3
+import sysconfig
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from filelock import FileLock, Timeout
 from jupyter_core.paths import jupyter_config_path
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.utils import setenv
 from sqlalchemy import make_url
 from traitlets.config import Config, PyFileConfigLoader
 
@@ -84,7 +86,10 @@ class Course:
         raise CourseError(f"There is no assignment {only!r}. {hint}")
 
     def gradebook(self) -> Gradebook:
-        return Gradebook(self.directory.db_url, self.directory.course_id or "default_course")
+        # To make a gradebook nbgrader runs `alembic`, which is not on PATH without activation.
+        path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+        with setenv(PATH=path):
+            return Gradebook(self.directory.db_url, self.directory.course_id or "default_course")
 
     def workspace(self) -> Path:
         """A folder on the course's file system for the lock and for half-written output."""

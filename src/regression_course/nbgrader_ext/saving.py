@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from nbgrader import api
-from sqlalchemy import bindparam, case, insert, select, update
+from sqlalchemy import bindparam, case, func, insert, select, update
 
 from regression_course.grading.model import Graded
 from regression_course.nbgrader_ext.cells import rows_of
@@ -27,12 +27,15 @@ def _one_cell(table: Any) -> Any:
     )
 
 
-# A manual mark stands until the work changes; then it is kept, but wants a second look.
+# A marker's points stand until the work changes; then they are kept, but want a second look.
+_OUTDATED = _GRADE.c.needs_manual_grade | bindparam("new_work")
+_HAS_BONUS = func.coalesce(_GRADE.c.extra_credit, 0) != 0
 _SAVE_GRADE = _one_cell(_GRADE).values(
     auto_score=bindparam("earned"),
     needs_manual_grade=case(
-        (_GRADE.c.manual_score.is_(None), bindparam("undecided")),
-        else_=_GRADE.c.needs_manual_grade | bindparam("new_work"),
+        (_GRADE.c.manual_score.is_not(None), _OUTDATED),
+        (_HAS_BONUS, _OUTDATED | bindparam("undecided")),
+        else_=bindparam("undecided"),
     ),
 )
 _SAVE_COMMENT = _one_cell(_COMMENT).values(auto_comment=bindparam("text"))
@@ -111,6 +114,6 @@ class GradeSaver:
             select(_SUBMISSION.c.student_id)
             .select_from(_GRADE.join(_NOTEBOOK).join(_SUBMISSION))
             .where(_SUBMISSION.c.assignment_id == self.assignment_id)
-            .where(_GRADE.c.manual_score.is_not(None), _GRADE.c.needs_manual_grade)
+            .where(_GRADE.c.manual_score.is_not(None) | _HAS_BONUS, _GRADE.c.needs_manual_grade)
         )
         return sorted(students.intersection(found))
