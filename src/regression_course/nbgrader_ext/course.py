@@ -16,7 +16,6 @@ from filelock import FileLock, Timeout
 from jupyter_core.paths import jupyter_config_path
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
-from nbgrader.utils import setenv
 from sqlalchemy import make_url
 from traitlets.config import Config, PyFileConfigLoader
 
@@ -87,9 +86,9 @@ class Course:
 
     def gradebook(self) -> Gradebook:
         # To make a gradebook nbgrader runs `alembic`, which is not on PATH without activation.
-        path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-        with setenv(PATH=path):
-            return Gradebook(self.directory.db_url, self.directory.course_id or "default_course")
+        if (scripts := sysconfig.get_path("scripts")) not in os.get_exec_path():
+            os.environ["PATH"] = os.pathsep.join([scripts, *os.get_exec_path()])
+        return Gradebook(self.directory.db_url, self.directory.course_id or "default_course")
 
     def workspace(self) -> Path:
         """A folder on the course's file system for the lock and for half-written output."""
