@@ -85,6 +85,16 @@ def test_outputs_equal_a_real_kernels(tmp_path):
         assert list(map(essence, outputs)) == list(map(essence, merged)), cell.source
 
 
+def test_an_opening_that_remembers_its_folder_runs_for_each_student(tmp_path):
+    cells = [
+        locked("setup", "import os\nhere = os.getcwd()"),
+        answer("a", "open(f'{here}/x', 'w');"),
+    ]
+    assignment = assignment_of(make_course(tmp_path, cells, build=False))
+    with closing(Pool(assignment)) as pool:
+        assert outputs_of(pool.grade(trial.solved(assignment))) == [[], []]
+
+
 def test_a_shared_picture_shows_each_students_own_data(tmp_path):
     tagged = locked("tagged", "plt.plot(ys);")
     tagged.metadata["tags"] = ["picture"]

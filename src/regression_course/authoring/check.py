@@ -85,7 +85,7 @@ def _plain_faults(master: Master, notebook: nbformat.NotebookNode) -> Iterator[s
         elif original.role is Role.TEST and not plain_kernel.full_marks(cell):
             said = "".join(output.get("text", "") for output in cell.outputs)
             yield f"{_label(original)} does not give the solution its points. {said}"
-        if original.is_picture and (bound := code.binds(code.statements(original.source))):
+        if original.is_picture and (bound := code.bound(original.source)):
             yield f"{_label(original)} is tagged picture, but sets {', '.join(sorted(bound))}."
 
 

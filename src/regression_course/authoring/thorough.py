@@ -115,7 +115,7 @@ def mutant_trial(pool: Pool, exercises: list[Exercise]) -> Finding:
 def _behaves_differently(pool: Pool, cell: MasterCell, mutant: Mutant) -> bool:
     master = next(m for m in pool.assignment.masters if cell in m.cells)
     later = " ".join(c.source for c in master.cells[master.cells.index(cell) + 1 :])
-    names = sorted(code.binds(code.statements(cell.source)) & set(re.findall(r"\w+", later)))
+    names = sorted(code.bound(cell.source) & set(re.findall(r"\w+", later)))
     probe = (
         f"exec({_PROBE.read_text()!r}, _probe := {{}})\n"
         f"_probe['compare'](globals(), {cell.source!r}, {mutant.code!r}, {names!r})"

@@ -69,6 +69,16 @@ def uses(nodes: Iterable[ast.AST]) -> set[str]:
     return names
 
 
+@lru_cache(maxsize=4096)
+def bound(source: str) -> frozenset[str]:
+    return frozenset(binds(statements(source)))
+
+
+@lru_cache(maxsize=4096)
+def used(source: str) -> frozenset[str]:
+    return frozenset(uses(statements(source)))
+
+
 def local_names(scope: ast.AST) -> set[str]:
     parts = list(ast.iter_child_nodes(scope))
     inside = [inner for part in parts for inner in own_scope(part)]

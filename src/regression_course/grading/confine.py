@@ -123,7 +123,7 @@ class Confinement:
 
         rules = Landlock(strict=False)  # seccomp closes what older kernels' Landlock leaves open
         read, write = Access.READ_FILE, Access.WRITE_FILE | Access.TRUNCATE
-        for path in self.readable:
+        for path in filter(Path.exists, self.readable):
             rules.add_path_rule(path, access=read | Access.READ_DIR if path.is_dir() else read)
         rules.add_path_rule(os.devnull, access=read | write)
         manage = Access.MAKE_REG | Access.MAKE_DIR | Access.REMOVE_FILE | Access.REMOVE_DIR

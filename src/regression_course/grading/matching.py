@@ -98,7 +98,7 @@ def _same_text(cell: Cell, slot: MasterCell) -> float:
 
 
 def _same_names(names: dict[MasterCell, set[str]], cell: Cell, slot: MasterCell) -> float:
-    return slot in names and len(names[slot] & code.binds(code.statements(cell.source)))
+    return slot in names and len(names[slot] & code.bound(cell.source))
 
 
 def is_alike(cell: Cell, slot: MasterCell) -> bool:

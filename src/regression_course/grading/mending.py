@@ -55,7 +55,7 @@ def additions(cell: Cell, slot: MasterCell, given: set[str]) -> str:
     Imports, functions and new variables are kept. Changes to the names in `given` are not.
     """
     original = {ast.dump(node) for node in code.statements(slot.released)}
-    its_own = code.binds(code.statements(slot.released))
+    its_own = code.bound(slot.released)
     kept = []
     for node in code.statements(mend_code(cell.source)):
         names = code.binds([node])

@@ -27,7 +27,7 @@ from types import ModuleType
 
 import numpy as np
 
-from regression_course.grading import wire
+from regression_course.grading import code, wire
 from regression_course.grading.child import Child
 from regression_course.grading.confine import Confinement, die_with_parent
 from regression_course.grading.model import Json, Limits
@@ -177,7 +177,7 @@ class _Server:
             signal.setitimer(signal.ITIMER_REAL, seconds)  # ends this process
             outputs = [self.shell.execute(source)["outputs"] for source in sources]
             signal.setitimer(signal.ITIMER_REAL, 0)
-            if self._can_be_shared(outputs, _descriptors() - inherited):
+            if self._can_be_shared(sources, outputs, _descriptors() - inherited):
                 names = self.shell.user_ns.items()
                 tools = {n for n, value in names if callable(value) or type(value) is ModuleType}
                 with line:
@@ -187,9 +187,13 @@ class _Server:
         with line, requests:
             fork(work)
 
-    def _can_be_shared(self, outputs: list[list[Json]], opened: set[int]) -> bool:
+    def _can_be_shared(
+        self, sources: list[str], outputs: list[list[Json]], opened: set[int]
+    ) -> bool:
         """Whether a fork in another folder would carry on as if it had run the cells itself."""
-        texts = [str(v) for v in self.shell.user_ns.values() if isinstance(v, str | PurePath)]
+        nodes = (node for source in sources for node in code.statements(source))
+        made = map(self.shell.user_ns.get, code.binds(n for n in nodes if not code.is_import(n)))
+        texts = [str(value) for value in made if isinstance(value, str | PurePath)]
         return (
             not any(output["output_type"] == "error" for cell in outputs for output in cell)
             and threading.active_count() == 1

@@ -21,12 +21,12 @@ from regression_course.grading.nursery import Opening
 from regression_course.grading.wire import WireError
 
 MAX_KEPT = 1000
-_BITS = 30  # nine digits: right answers differ in the last few, which no picture shows
+_DIGITS = 9  # right answers differ in the last few, which no picture shows
 
 
 def draw(source: str, kernel: Kernel, opening: Opening, gallery: Path) -> list[Json] | None:
     """The cell's outputs, or None if it reads more than plain data and must run as usual."""
-    names = sorted(code.uses(code.statements(source)) - opening.tools)
+    names = sorted(code.used(source) - opening.tools)
     with kernel.watched(kernel.limits.cell_seconds):
         try:
             found = kernel.request("fetch", names=names)["values"]
@@ -52,15 +52,12 @@ def draw(source: str, kernel: Kernel, opening: Opening, gallery: Path) -> list[J
 
 def _rounded(value: Any) -> Any:
     kind = type(value)
+    if kind in (float, np.float64):
+        return float(f"{value:.{_DIGITS}g}")
     if kind in (list, tuple):
-        if value and all(type(item) in (float, np.float64) for item in value):
-            return kind(_rounded(np.array(value)).tolist())
         return kind(map(_rounded, value))
     if kind is dict:
         return {key: _rounded(item) for key, item in value.items()}
-    if kind in (float, np.float64) or (kind is np.ndarray and value.dtype == np.float64):
-        with np.errstate(all="ignore"):
-            fraction, exponent = np.frexp(value)
-            rounded = np.ldexp(np.rint(np.ldexp(fraction, _BITS)), exponent - _BITS) + 0.0
-        return np.asarray(rounded) if kind is np.ndarray else float(rounded)
+    if kind is np.ndarray and value.dtype == np.float64:
+        return np.array(_rounded(value.tolist())).reshape(value.shape)
     return value

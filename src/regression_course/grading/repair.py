@@ -53,8 +53,8 @@ def _untouched(cell: Cell, slot: MasterCell) -> bool:
     )
 
 
-def _binds(cell: Cell) -> set[str]:
-    return code.binds(code.statements(cell.source))
+def _binds(cell: Cell) -> frozenset[str]:
+    return code.bound(cell.source)
 
 
 class _Repair:
@@ -108,7 +108,7 @@ class _Repair:
             name
             for slot in self.master.cells
             if slot.role is Role.LOCKED and slot.kind == "code"
-            for name in code.binds(code.statements(slot.released))
+            for name in code.bound(slot.released)
         }
         for slot in self.master.cells:
             if slot.role is Role.ANSWER:
@@ -288,12 +288,12 @@ class _Repair:
             if step.slot and step.slot.role is Role.TEST:
                 break
             in_time |= _binds(step.cell)
-        wanted = code.uses(code.statements(steps[index].cell.source)) - in_time
+        wanted = code.used(steps[index].cell.source) - in_time
         found: list[Step] = []
         while helper := next((s for s in later if not s.slot and _binds(s.cell) & wanted), None):
             found.append(helper)
             in_time |= _binds(helper.cell)
-            wanted = (wanted | code.uses(code.statements(helper.cell.source))) - in_time
+            wanted = (wanted | code.used(helper.cell.source)) - in_time
         return sorted(found, key=steps.index)
 
 

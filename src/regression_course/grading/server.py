@@ -20,10 +20,12 @@ from types import ModuleType
 
 import matplotlib.pyplot  # noqa: F401  (loaded once, for the nursery and the judge)
 
-from regression_course.grading import confine, folders, trust, wire, writing
+from regression_course.grading import code, confine, folders, trial, trust, wire, writing
 from regression_course.grading.choose import choose
-from regression_course.grading.model import Assignment, Graded, Job
+from regression_course.grading.model import Assignment, Graded, Job, Master
+from regression_course.grading.notebook import Unusable, read_cells
 from regression_course.grading.nursery import Nursery, fork
+from regression_course.grading.repair import repair
 from regression_course.grading.session import Session, Stage
 
 
@@ -54,8 +56,16 @@ def _prepare(assignment: Assignment, nursery: Nursery, root: Path) -> list[Stage
     sys.modules["__main__"] = main = ModuleType("__main__")
     modules = {name.removesuffix(".py") for name in assignment.editable if name.endswith(".py")}
     plans = [trust.plan_tests(master, vars(main), modules) for master in assignment.masters]
+    for master in assignment.masters:
+        _rehearse(master)
     openings = {name: wait() for name, wait in waits.items()}
-    files = folders.read_files(folder)  # with whatever the opening cells wrote
+    # With whatever the opening cells wrote. Packages are imported from `folder`, and not copied.
+    packages = tuple(f"{path.parent.name}/" for path in folder.glob("*/__init__.py"))
+    files = {
+        name: data
+        for name, data in folders.read_files(folder).items()
+        if not (name.startswith(packages) and name.endswith(".py"))
+    }
     return [
         Stage(
             master=master,
@@ -72,6 +82,15 @@ def _prepare(assignment: Assignment, nursery: Nursery, root: Path) -> list[Stage
         )
         for master, plan in zip(assignment.masters, plans, strict=True)
     ]
+
+
+def _rehearse(master: Master) -> None:
+    """Fill the caches of parsed code here, where every job inherits them."""
+    with suppress(Unusable):
+        repair(read_cells(trial.notebook_with(master, {})), master)
+    for cell in master.cells:
+        if cell.is_picture:
+            code.used(cell.source)
 
 
 def _work(line: socket.socket, assignment: Assignment, stages: list[Stage], root: Path) -> None:

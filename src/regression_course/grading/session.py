@@ -89,7 +89,7 @@ class Session:
 
     def _seconds(self, source: str) -> float:
         limit = self.stage.limits.cell_seconds
-        if self.hung & code.uses(code.statements(source)):
+        if self.hung and self.hung & code.used(source):
             return min(limit, max(limit * _SECOND_CHANCE, 2))
         return limit
 

@@ -36,7 +36,7 @@ def graded(
         cells.insert(0, _markdown("attention", sanitize.safe_markdown(banner, {})))
     document = {"cells": cells, "metadata": master.metadata, "nbformat": 4, "nbformat_minor": 5}
     unanswered = [step.slot.grade_id for step in steps if step.slot and step.unanswered]
-    return Graded(outcome, json.dumps(document, indent=1).encode(), unanswered * outcome.readable)
+    return Graded(outcome, json.dumps(document).encode(), unanswered * outcome.readable)
 
 
 def ungraded(master: Master, problems: list[str]) -> Graded:
