@@ -14,8 +14,10 @@ expect.set_options(timeout=PATIENCE * 1000)
 class Lab:
     """Someone's JupyterLab. Requests to anywhere but loopback are stopped, and noted."""
 
+    window = {"width": 1280, "height": 720}
+
     def __init__(self, browser):
-        self.page = browser.new_context(viewport={"width": 1280, "height": 800}).new_page()
+        self.page = browser.new_context(viewport=self.window).new_page()
         self.page.set_default_timeout(PATIENCE * 1000)
         self.outside = []
         self.page.route(lambda url: urlparse(url).hostname not in ("127.0.0.1", None), self._stop)
@@ -69,9 +71,7 @@ class Student(Lab):
         row = self.row("fetched", assignment)
         row.locator(".assignment-notebooks-link").click()
         row.get_by_role("link", name=notebook, exact=True).click()
-        expect(self.page.locator(".jp-Notebook-ExecutionIndicator:visible")).to_have_attribute(
-            "data-status", "idle"
-        )
+        expect(self.page.locator("#jp-main-statusbar")).to_contain_text("(ipykernel) | Idle")
 
     def cell(self, text):
         """The open notebook's cell with this text. Lab draws only the cells near the screen."""
@@ -98,16 +98,21 @@ class Student(Lab):
         cell = self.cell(text)
         cell.locator(".cm-content").click()
         self.page.keyboard.press("Control+Enter")
+        expect(cell.locator(".jp-InputPrompt")).to_have_text(re.compile(r"\d"))
         return cell.locator(".jp-OutputArea")
 
     def dialog(self):
         """The text of the dialog that comes up, which is then closed."""
-        text = self.page.locator(".jp-Dialog-body").inner_text()
+        body = self.page.locator(".jp-Dialog-body")
+        expect(body).not_to_be_empty()
+        text = body.inner_text()
         self.page.locator(".jp-Dialog .jp-mod-accept").click()
         return text
 
 
 class Marker(Lab):
+    window = {"width": 1600, "height": 800}  # narrower, formgrader folds up
+
     @property
     def formgrader(self):
         return self.page.frame_locator("#formgrader-iframe iframe")

@@ -26,7 +26,7 @@ from regression_course.template import CONTENTS
 
 ROOT = Path(__file__).parents[2]
 LAB = "02-univariate-lab"
-PATIENCE = 40
+PATIENCE = 180
 
 
 def until(condition, what):

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from hub.pages import Marker, Student, expect
-from hub.school import LAB, until
+from hub.school import LAB
 
 pytestmark = pytest.mark.xdist_group("hub")
 
@@ -17,6 +17,8 @@ GRADIENT = """def compute_gradient(x, y, w, b):
 WRITTEN = (
     r"A step is $\alpha \frac{\partial J}{\partial w}$, and the slope flattens near the bottom."
 )
+DRAFT = "A draft, unsaved when the correction comes."
+LAST_WORD = "I trust the prediction that lies among the data."
 COMMENT = "Right, and clearly put."
 CORRECTION = "This sentence was added after the release."
 
@@ -40,11 +42,6 @@ def test_the_whole_round(school, browser):
     expect(ada.row("released", LAB)).to_contain_text(f"— due {future:%a %-d %b %Y}, 23:59 E")
     ada.press("released", LAB, "Fetch")
     solve(ada)
-    notebook = school.home(school.ada) / LAB / "lab.ipynb"
-    until(lambda: "flattens near" in notebook.read_text(), "Lab to save by itself", seconds=45)
-    ada.page.locator(".lm-TabBar-tab", has_text="lab.ipynb").locator(
-        ".lm-TabBar-tabCloseIcon"
-    ).click()
 
     source = school.course / "source" / LAB / "lab.ipynb"
     source.write_text(
@@ -56,9 +53,14 @@ def test_the_whole_round(school, browser):
     expect(ada.row("released", LAB)).to_contain_text("corrected")
     ada.press("released", LAB, "Fetch")
     expect(ada.row("released", LAB)).to_have_count(0)
-    assert CORRECTION in notebook.read_text()
+    ada.page.locator(".lm-TabBar-tab", has_text="lab.ipynb").click()
+    expect(ada.cell(CORRECTION)).to_be_visible()
+    ada.type_over(DRAFT, LAST_WORD)
+    ada.assignments()
     ada.press("fetched", LAB, "Submit")
     expect(ada.row("submitted", LAB)).to_contain_text("on time")
+    [handed_in] = school.hub.inbound.glob(f"{school.ada}+{LAB}+*/lab.ipynb")
+    assert LAST_WORD in handed_in.read_text()  # although she never saved it
 
     hand_in_late_and_renamed(school, Student(browser).log_in(school, school.bo).ready())
     mark(school, marker)
@@ -91,9 +93,11 @@ def solve(student):
     student.type_over("def compute_cost", COST.format("(2 * len(x))"))
     expect(student.run("compute_cost_test(globals")).to_contain_text("is right")
     student.type_over("def compute_gradient", GRADIENT)
-    student.page.locator(".validate-button:visible").click()
-    assert "Success" in student.dialog()
     student.type_over("YOUR ANSWER HERE", WRITTEN)
+    student.type_over("YOUR ANSWER HERE", "Unsure.")
+    student.page.locator(".validate-button:visible").click()  # which saves
+    assert "Success" in student.dialog()
+    student.type_over("Unsure.", DRAFT)
 
 
 def hand_in_late_and_renamed(school, student):

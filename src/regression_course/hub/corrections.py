@@ -99,7 +99,7 @@ def pending(release: Path, folder: Path) -> str:
     digests = {name: _digest(content) for name, content in files.items()}
     copies = {name: _read(folder / name) for name in notebooks(files)}
     if any(copy and _fetched(copy, "files") != digests for copy in copies.values()):
-        return "corrected: close the notebook, then Fetch. Your answers are kept"
+        return "corrected: Fetch it again. Your answers are kept"
     lost = [name for name in files if not copies.get(name, (folder / name).exists())]
     return f"{lost[0]} is missing or damaged: Fetch gets a fresh one" if lost else ""
 

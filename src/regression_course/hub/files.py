@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from regression_course.grading.folders import read_files
 from regression_course.hub.layout import Hub
 
 HUB_CONFIG = '''"""This Hub's settings. `course hub install` never rewrites this file."""
@@ -88,9 +89,8 @@ def generated(hub: Hub) -> dict[Path, str]:
         plugins.append("@jupyterlab/apputils-extension:announcements")
         page = {"disabledExtensions": dict.fromkeys(plugins, True)}
         files[folder / "labconfig/page_config.json"] = json.dumps(page, indent=1)
-    # Submit sends what is on disk, so the disk must keep up with the screen.
-    overrides = {"@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": 1}}
-    files[hub.env / "share/jupyter/lab/settings/overrides.json"] = json.dumps(overrides, indent=1)
+    for name, content in read_files(Path(__file__).with_name("labextension")).items():
+        files[hub.env / "share/jupyter/labextensions/regression-course" / name] = content.decode()
     return files
 
 
