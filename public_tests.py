@@ -13,9 +13,16 @@ in, the same answer is marked on other numbers, so solve the task and not the ex
 The checks themselves are in the folder checks/, in files named after the assignments.
 """
 
-from checks.by_hand import good_line, identity_test, own_line_test, step_test, table_test
+from checks.by_hand import (
+    good_line,
+    good_line_cost,
+    identity_test,
+    own_line_test,
+    step_test,
+    table_test,
+)
 from checks.guided import cost_function_test, cost_grid_test, descent_test, prediction_test
-from checks.guided_data import design_test, loading_test
+from checks.guided_data import design_test, loading_test, table_or_stand_in
 from checks.guided_plots import contour_test, convergence_test, fit_test, scatter_test, surface_test
 from checks.lab import compute_cost_test, compute_gradient_test
 from checks.normal_equation import (
@@ -51,6 +58,7 @@ __all__ = [
     "find_scaling_test",
     "fit_test",
     "good_line",
+    "good_line_cost",
     "identity_test",
     "independent_columns_test",
     "loading_test",
@@ -69,6 +77,7 @@ __all__ = [
     "step_test",
     "steps_to_converge_test",
     "surface_test",
+    "table_or_stand_in",
     "table_test",
     "workshop_cost_test",
     "workshop_descent_test",

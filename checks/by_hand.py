@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from checks.by_hand_numbers import DECIMALS, is_answer, near, off_by, rounded
+from checks.by_hand_numbers import DECIMALS, is_answer, near, not_added_up, off_by, rounded
 from checks.compare import close, matches, numbers
 from checks.diagnoses import when
 from checks.task import Answer, Requirement, Task
@@ -74,6 +74,10 @@ def _table(slope: int) -> Task:
         given = [getattr(answer, name) for name in names[:3]]
         return any(value is not None and np.size(value) != 5 for value in given)
 
+    def repeated(answer: Answer) -> bool:
+        given = [getattr(answer, name) for name in names[:3]]
+        return any(np.shape(value) == (10,) and close(value[:5], value[5:]) for value in given)
+
     requirements = [
         Requirement(
             "each prediction is the slope times the size",
@@ -97,6 +101,11 @@ def _table(slope: int) -> Task:
         ),
     ]
     diagnoses = [
+        when(
+            repeated,
+            "a list is repeated",
+            "2 * a list repeats the list. To double each number, use an array: np.array(...).",
+        ),
         when(
             needs_five,
             "not five numbers",
@@ -142,6 +151,7 @@ def _table(slope: int) -> Task:
             "a slip in the squares",
             "Most are right. Square each error again, and keep all its decimals.",
         ),
+        not_added_up(names[3], "The cost is a single number. Add up the squares, with sum(...)."),
         off_by(names[3], 2, "twice too large", "Divide by 2m, not m."),
         off_by(names[3], 10, "total not divided", "You have the sum. Now divide it by 2m."),
         off_by(names[3], 5, "not divided by m", "Divide by the number of houses as well as by 2."),
@@ -172,6 +182,12 @@ STEP = Task(
         ),
     ],
     [
+        not_added_up("gradient", "The gradient is a single number: average the five products."),
+        when(
+            lambda a: near(a.gradient, 28.055),
+            "the example's gradient",
+            "That is the gradient at w = 0.5. Use the errors at w = 1, from Exercise 2.",
+        ),
         off_by("gradient", 5, "total not divided", "The gradient is an average: divide by m."),
         off_by("gradient", 1 / 2, "half the right size", "The gradient divides by m, not 2m."),
         off_by("gradient", 2, "twice too large", "The gradient is a plain average, with no 2."),
@@ -202,6 +218,11 @@ STEP = Task(
             "a different learning rate",
             "This step uses a learning rate of 0.005.",
         ),
+        when(
+            lambda a: is_answer("w_next", a.w_next + 0.5),
+            "step starts from the wrong w",
+            "The example started from w = 0.5. Your step starts from w = 1.",
+        ),
         rounded("w_next"),
     ],
     praise="That was gradient descent, by hand.",
@@ -212,9 +233,13 @@ BEATS_BOTH = (3.191053288, 0.466939939, 0.017822135, -2.191053288, -0.161112101,
 NEAR_THE_BEST = (8.560432205, 1.252629566, 0.047810289, -5.877796902, -0.432205011, 1.0)
 
 
-def _inside(ellipse: tuple[float, ...], w: Any, b: Any) -> bool:
+def _depth(ellipse: tuple[float, ...], w: Any, b: Any) -> float:
     w, b = numbers(w).item(), numbers(b).item()
-    return bool(np.dot(ellipse, [w * w, w * b, b * b, w, b, 1]) < -1e-7)
+    return -float(np.dot(ellipse, [w * w, w * b, b * b, w, b, 1]))
+
+
+def _inside(ellipse: tuple[float, ...], w: Any, b: Any) -> bool:
+    return _depth(ellipse, w, b) > 1e-7
 
 
 def _height(answer: Answer) -> float:
@@ -262,6 +287,11 @@ def good_line(w: Any, b: Any) -> tuple[float, float]:
     if not _inside(NEAR_THE_BEST, w, b):
         raise ValueError("the line's cost is not below 0.7 yet")
     return numbers(w).item(), numbers(b).item()
+
+
+def good_line_cost(w: Any, b: Any) -> float:
+    """The cost of a `good_line`, read off from how deep it lies in the ellipse."""
+    return 0.7 - _depth(NEAR_THE_BEST, *good_line(w, b)) / (2 * NEAR_THE_BEST[2])
 
 
 def identity_test(A: Any) -> None:

@@ -54,6 +54,10 @@ def off_by(name: str, factor: float, mistake: str, next_step: str) -> Diagnosis:
     return when(lambda a: is_answer(name, numbers(getattr(a, name)) / factor), mistake, next_step)
 
 
+def not_added_up(name: str, next_step: str) -> Diagnosis:
+    return when(lambda a: np.size(getattr(a, name)) == 5, "not added up to one number", next_step)
+
+
 def rounded(name: str) -> Diagnosis:
     def sign(answer: Answer) -> bool:
         value = numbers(getattr(answer, name)).item()

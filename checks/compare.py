@@ -18,12 +18,17 @@ def numbers(value: Any) -> np.ndarray:
 
 
 def close(got: Any, expected: Any, tolerance: float = TOLERANCE) -> bool:
-    """Do the two hold the same numbers in the same order, whatever their shapes?"""
+    """Do the two hold the same numbers in the same order, whatever their shapes?
+
+    inf and nan are close to nothing: too many different mistakes end in them.
+    """
     try:
         ours, theirs = numbers(got).ravel(), numbers(expected).ravel()
     except (TypeError, ValueError):
         return False
-    return ours.size == theirs.size and np.allclose(ours, theirs, rtol=tolerance, atol=1e-9)
+    if ours.size != theirs.size or not np.isfinite([ours, theirs]).all():
+        return False
+    return np.allclose(ours, theirs, rtol=tolerance, atol=1e-9)
 
 
 def shaped_like(got: Any, expected: Any) -> bool:

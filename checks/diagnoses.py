@@ -184,7 +184,14 @@ GENERAL = [
         IndexError,
         "out of bounds|out of range",
         "index past the end",
-        "Take the length from the argument itself. With m items, the indices run from 0 to m - 1.",
+        "An index is too large. Print the array's .shape, or the list's len: the row comes "
+        "first, then the column, and both count from 0, so the last of m items is number m - 1.",
+    ),
+    raises(
+        IndexError,
+        "too many indices",
+        "too many indices",
+        "Print the array's .shape. A flat array takes one index, and a table takes two.",
     ),
     raises(
         IndexError,

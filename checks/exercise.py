@@ -29,6 +29,14 @@ CHANGES_INPUTS = Mistake(
     "changes its inputs",
     "Operators such as -= and *= overwrite the caller's array. Store the result under a new name.",
 )
+PRINTS = Mistake(
+    "prints instead of returning",
+    "print only shows a value on the screen. Hand it back with `return`, so that it can be used.",
+)
+NOT_FINITE = Mistake(
+    "result is inf or nan",
+    "These come from dividing by 0, or from numbers that explode. Print what you divide by.",
+)
 MEMORISED = Mistake(
     "right only on the check's examples",
     "Marking uses other numbers. Work the result out from the arguments, whatever they are.",
@@ -64,6 +72,8 @@ class Exercise:
     diagnoses: Sequence[Diagnosis] = ()
     may_change: Sequence[str] = ()  # the arguments that it may update in place
     praise: str = "Well done!"
+    constant_diagnoses: Sequence[Diagnosis] = ()  # for when every example gives the same result
+    infinite_diagnoses: Sequence[Diagnosis] = ()  # for when the result is all inf or nan
 
     def passes(self, trial: Trial) -> bool:
         """Is the result right, with the caller's data left as it was?"""
@@ -82,12 +92,16 @@ class Exercise:
         """The marking: print feedback that shows none of the parts' cases; return the score."""
         public = [Trial(function, case) for case in self.examples]
         cases = {id(case): case for part in parts for case in part.cases}
-        hidden = {key: Trial(function, case) for key, case in cases.items()}
+        # Right results in the wrong order lose only the last part.
+        backwards = _backwards(public[0])
+        hidden = {key: Trial(backwards or function, case) for key, case in cases.items()}
         trials = [*public, *hidden.values()]
         failed = [trial for trial in trials if not self.passes(trial)]
 
         counts = _attempted(trials) and not _constant(trials)
-        marks = [Mark(part.label, part.points, counts and _earned(part, hidden)) for part in parts]
+        marks = _marks(parts, hidden, counts)
+        if backwards:
+            marks[-1] = Mark("the results in the right order", parts[-1].points, False)
         if all(mark.earned for mark in marks) or not failed:
             return report_marks(self.name, marks, None)
 
@@ -102,11 +116,13 @@ class Exercise:
 
     def _diagnose(self, trials: Sequence[Trial], failed: Trial) -> Mistake | None:
         if not _attempted(trials):
-            return NOT_ATTEMPTED
+            return PRINTS if any(trial.printed for trial in trials) else NOT_ATTEMPTED
         if failed.right:
             return CHANGES_INPUTS
+        if shows(lambda t: t.value().size and not np.isfinite(t.value()).any(), failed):
+            return first_mistake(self.infinite_diagnoses, failed) or NOT_FINITE
         if _constant(trials):
-            return CONSTANT
+            return first_mistake(self.constant_diagnoses, failed) or CONSTANT
         return first_mistake([*self.diagnoses, *GENERAL], failed)
 
 
@@ -121,8 +137,24 @@ def _constant(trials: Sequence[Trial]) -> bool:
         return False
 
 
-def _earned(part: Part, trials: dict[int, Trial]) -> bool:
-    return all(shows(part.holds, trials[id(case)]) for case in part.cases)
+def _backwards(trial: Trial) -> Callable[..., Any] | None:
+    """The function with its results turned round, if that is what puts them right."""
+
+    def turned(*arguments: Any) -> Any:
+        return trial.function(*arguments)[::-1]
+
+    several = isinstance(trial.expected, tuple)
+    return turned if several and not trial.right and Trial(turned, trial.case).right else None
+
+
+def _marks(parts: Sequence[Part], hidden: dict[int, Trial], counts: bool) -> list[Mark]:
+    marks: list[Mark] = []
+    for part in parts:
+        trials = [hidden[id(case)] for case in part.cases]
+        earned = counts and all(shows(part.holds, trial) for trial in trials)
+        wrong_again = not all(m.earned for m in marks) and not all(t.right for t in trials)
+        marks.append(Mark(part.label, part.points, earned, not earned and wrong_again))
+    return marks
 
 
 def _facts(trial: Trial) -> list[tuple[str, str]]:

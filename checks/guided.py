@@ -137,6 +137,17 @@ def grid_exercise(cost_function: Any) -> Exercise:
         one = trial.again(theta0_values=np.array([0.0]), theta1_values=np.array([0.5]))
         return close(one.got, Trial(cost_function, Case(ORDINARY | {"t": _column(0.5, 0)})).got)
 
+    def flat_theta(trial: Trial) -> bool:
+        """Does the grid hold what cost_function makes of a flat theta, or fail as it does?"""
+        one = trial.again(theta0_values=np.array([0.5]), theta1_values=np.array([2.0]))
+        flat, upright = (
+            Trial(cost_function, Case(ORDINARY | {"theta": theta}))
+            for theta in (np.array([0.5, 2]), _column(0.5, 2))
+        )
+        if flat.error is not None:
+            return repr(one.error) == repr(flat.error)
+        return close(one.got, flat.got) and not close(flat.got, upright.got)
+
     def grid_is(change: Any) -> Any:
         return lambda t: any(
             matches(t.got, change(heights)) for heights in (t.expected, *t.case.also_right)
@@ -145,6 +156,12 @@ def grid_exercise(cost_function: Any) -> Exercise:
     layout = "Give the grid a row for each theta1 and a column for each theta0."
     diagnoses = [
         _waiting_for(cost_function),
+        when(
+            flat_theta,
+            "theta is not a column",
+            "cost_function needs a theta of shape (2, 1), such as np.array([[a], [b]]). A flat "
+            "one gives flat predictions, and then every prediction meets every y.",
+        ),
         when(grid_is(np.transpose), "rows and columns swapped", layout),
         when(grid_is(np.ravel), "one long list", layout),
         when(

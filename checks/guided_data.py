@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from checks.compare import close, matches, numbers
-from checks.diagnoses import when
+from checks.diagnoses import shows, when
 from checks.task import Answer, Requirement, Task
 
 ROWS = 235
+COLUMNS = ["income", "food"]
 
 
 @cache
@@ -21,8 +22,15 @@ def households() -> np.ndarray:
     return np.loadtxt(file, delimiter=",", skiprows=1)
 
 
-def _whole_table(answer: Answer) -> bool:
-    return list(answer.data.columns) == ["income", "food"] and close(answer.data, households())
+def _whole_table(data: Any) -> bool:
+    return list(data.columns) == COLUMNS and close(data, households())
+
+
+def table_or_stand_in(data: Any) -> tuple[pd.DataFrame, int]:
+    """Your table if it is right, or else ours; and its number of rows."""
+    if not shows(_whole_table, data):
+        data = pd.DataFrame(households().copy(), columns=COLUMNS)
+    return data, ROWS
 
 
 def _is_mean_of(value: Any, column: Any) -> bool:
@@ -39,7 +47,11 @@ LOADING = Task(
     "The table",
     ["data", "m", "mean_food"],
     [
-        Requirement("data: the whole file, with the columns income and food", 1, _whole_table),
+        Requirement(
+            "data: the whole file, with the columns income and food",
+            1,
+            lambda a: _whole_table(a.data),
+        ),
         Requirement(
             "m: the number of households",
             0.5,

@@ -8,7 +8,7 @@ import numpy as np
 from checks.compare import close, numbers
 from checks.diagnoses import Diagnosis, shows, when
 from checks.figures import Panel, read_panels, same_points, summarise
-from checks.guided_data import households
+from checks.guided_data import ROWS, households
 from checks.task import Answer, Requirement, Task
 
 Sign = Callable[[Panel, Answer], Any]
@@ -23,6 +23,7 @@ class Plot:
         contents: dict[str, Sign],
         axes: list[str],
         mistakes: list[tuple[Sign, str, str]],
+        subject: str = "plot",
     ) -> None:
         """`axes` holds a word that belongs in each axis label, and so in none of the others."""
         self.name = name
@@ -38,7 +39,8 @@ class Plot:
             return all(panel.labels) and drawn(panel, answer) and not crossed(panel, answer)
 
         requirements = [Requirement(what, 1, _somewhere(sign)) for what, sign in contents.items()]
-        requirements.append(Requirement("a label on each axis of it", 1, _somewhere(labelled)))
+        with_labels = f"the right {subject}, with a label on each axis"
+        requirements.append(Requirement(with_labels, 1, _somewhere(labelled)))
         complete = [need.holds for need in requirements[:-1]]
         self.task = Task(
             name,
@@ -89,13 +91,16 @@ def _unless(complete: list[Any], sign: Sign, name: str, next_step: str) -> Diagn
 
 
 def _are_households(groups: list[np.ndarray], answer: Answer) -> bool:
-    """Is one of the groups, or all together, the file's data or the student's own `data`?"""
+    """Is one of the groups, or all together, the file's data or the student's own?"""
     candidates = [*groups, np.concatenate(groups)] if groups else []
 
     def shown(table: Any) -> bool:
         return any(same_points(points, *numbers(table).T) for points in candidates)
 
-    return shown(households()) or shows(shown, answer.data)
+    def from_design(a: Answer) -> bool:
+        return len(a.X) == ROWS and shown(np.column_stack([a.X[:, 1], a.y]))
+
+    return shown(households()) or shows(shown, answer.data) or shows(from_design, answer)
 
 
 def _has_dots(panel: Panel, answer: Answer) -> bool:
@@ -132,13 +137,35 @@ def _follows(panel: Panel, theta: Any) -> list[np.ndarray]:
     ]
 
 
+def _has_stray_line(panel: Panel, answer: Answer) -> bool:
+    """Given all of X, plt.plot draws a line for each column, and so one for the ones."""
+    upright = [line for line in panel.lines if len(line) > 2 and (line[:, 0] == 1).all()]
+    return 0 < len(upright) < len(panel.lines)
+
+
+def _has_line(panel: Panel, answer: Answer) -> bool:
+    """Theta's line, or what became of it with the student's own X."""
+
+    def from_design(line: np.ndarray) -> bool:
+        heights = np.inner(answer.X, np.ravel(answer.theta))
+        return any(same_points(line, x, heights) for x in (households()[:, 0], answer.X[:, 1]))
+
+    found = _follows(panel, answer.theta) or any(shows(from_design, line) for line in panel.lines)
+    return bool(found) and not _has_stray_line(panel, answer)
+
+
 FIT = Plot(
     "fit_figure",
-    DOTS | {"the line that theta describes": lambda p, a: _follows(p, a.theta)},
+    DOTS | {"the line that theta describes, and no stray one": _has_line},
     ["income", "food"],
     [
         *DOT_MISTAKES,
         (lambda p, a: not p.lines, "no line", "Add the model's predictions, with plt.plot."),
+        (
+            _has_stray_line,
+            "drawn against all of X",
+            "The column of ones has become an upright line at 1. Plot against income alone.",
+        ),
         (
             lambda p, a: _follows(p, a.theta[::-1]),
             "intercept and slope swapped",
@@ -155,6 +182,7 @@ FIT = Plot(
             "Work out the line from theta: incomes across, their predictions up.",
         ),
     ],
+    subject="dots or line",
 )
 
 
@@ -256,7 +284,7 @@ CONTOURS = Plot(
         (
             lambda p, a: _true_contours(p, a) == len(p.contours[0][1]),
             "too few contours",
-            "Ask for more, for instance with levels=20.",
+            "Ask for more, for instance with levels=contour_levels.",
         ),
         (lambda p, a: _true_contours(p, a, order=(1, 0)) > 1, *SWAPPED),
         (lambda p, a: _off_the_grid(p.contours[0][1], a), *POSITIONS),
@@ -287,6 +315,6 @@ def convergence_test(figure: Any, costs: Any) -> None:
     CONVERGENCE.check(figure, costs=costs)
 
 
-def fit_test(figure: Any, data: Any, theta: Any) -> None:
+def fit_test(figure: Any, data: Any, X: Any, y: Any, theta: Any) -> None:
     """Check Task 8."""
-    FIT.check(figure, data=data, theta=theta)
+    FIT.check(figure, data=data, X=X, y=y, theta=theta)

@@ -11,16 +11,7 @@ from checks.exercise import Exercise
 from checks.normal_equation_convergence import CONVERGENCE
 from checks.normal_equation_solving import COLUMNS, NORMAL_EQUATION, RIDGE, SHORTEST
 from checks.trial import Case, Trial
-from checks.workshop_examples import (
-    COSTS,
-    DESIGN,
-    PATH,
-    TARGETS,
-    WHOLE_COSTS,
-    WHOLE_DESIGN,
-    WHOLE_PATH,
-    WHOLE_TARGETS,
-)
+from checks.workshop_examples import DESCENTS
 from checks.workshop_scaling import (
     CENTRE,
     MAXIMUM,
@@ -88,11 +79,7 @@ def _costs_are(trial: Trial, factor: float) -> bool:
 
 DESCEND = Exercise(
     "descend",
-    examples=[
-        _descent(DESIGN, TARGETS, PATH, COSTS, 0.1),
-        _descent(WHOLE_DESIGN, WHOLE_TARGETS, WHOLE_PATH, WHOLE_COSTS, 0.05),
-        _descent(DESIGN, TARGETS, PATH[:1], COSTS[:1], 0.1),
-    ],
+    examples=[_descent(*example) for example in DESCENTS],
     diagnoses=[
         when(lambda t: _costs_are(t, 2), "costs twice too large", "Divide by 2m, not m."),
         when(lambda t: _costs_are(t, t.m), "costs not divided by m", "Divide by 2m, not 2."),

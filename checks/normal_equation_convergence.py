@@ -26,6 +26,12 @@ def _late_by(trial: Trial, steps: int) -> bool:
     return close(trial.got, trial.expected + steps) and close(sooner.got, trial.got - 1)
 
 
+STEP_ZERO = when(
+    lambda t: close(t.got, 0),
+    "step 0 is tested",
+    "There is no step 0, and costs[-1] is the last cost. Start your loop at 1.",
+)
+
 CONVERGENCE = Exercise(
     "steps_to_converge",
     examples=[
@@ -73,6 +79,7 @@ CONVERGENCE = Exercise(
             "no None when it never converges",
             NEVER,
         ),
+        STEP_ZERO,
         when(
             lambda t: (
                 _passes(t, 1.0, 1.0001)
@@ -138,4 +145,5 @@ CONVERGENCE = Exercise(
         ),
     ],
     praise="Descent can now tell when to stop.",
+    constant_diagnoses=[STEP_ZERO],
 )

@@ -172,7 +172,12 @@ COLUMNS = Exercise(
             "keeps the first few columns",
             f"The rank says how many, not which. {RANK_TEST}",
         ),
-        _gives([0, 1], "stops at the first repeat", "Skip that column, and go on to the next."),
+        _gives(
+            [0, 1],
+            "nothing kept after the first repeat",
+            "Compare the rank with how many columns you are trying, not with the position in X. "
+            "And when a column fails, go on to the next.",
+        ),
         when(
             lambda t: close(sorted(t.got), [0, 4, 5, 6]),
             "works from the right",
@@ -184,17 +189,27 @@ COLUMNS = Exercise(
             "Try every column: there are X.shape[1] of them, while len(X) counts the rows.",
         ),
         when(
-            lambda t: len(t.got) == 0,
-            "no column is kept",
-            f"Test the kept columns together with the new one. {RANK_TEST}",
-        ),
-        when(
             lambda t: t.inputs["X"] is TANGLED and {2, 4, 6} & set(t.got),
             "a redundant column is kept",
             RANK_TEST,
         ),
     ],
     praise="Nothing is said twice any more.",
+    constant_diagnoses=[
+        _gives([], "no column is kept", f"Test the kept columns with the new one. {RANK_TEST}"),
+        _gives(
+            [0],
+            "only the first column is kept",
+            "Is `return` inside the loop? And take the rank of all the columns that you are "
+            "trying, picked out of X.",
+        ),
+        _gives(
+            [1],
+            "rank of the positions",
+            "matrix_rank needs the columns themselves, not the list of their positions. "
+            "Pick them out of X first.",
+        ),
+    ],
 )
 
 SHORTEST = Exercise(

@@ -19,8 +19,8 @@ class Mistake(NamedTuple):
 
 NOT_ATTEMPTED = Mistake(
     "not attempted",
-    "Write your answer between the START and END lines, and run that cell. "
-    "A function must hand back its result with `return`.",
+    "Nothing came back: a function must hand back its result with `return`. "
+    "Write your answer between the START and END lines, and run that cell.",
 )
 
 
@@ -30,6 +30,7 @@ class Mark(NamedTuple):
     label: str
     points: float
     earned: bool
+    knock_on: bool = False  # lost, but perhaps only for the same reason as an earlier mark
 
 
 def describe(value: Any) -> str:
@@ -71,8 +72,11 @@ def report_marks(name: str, marks: Sequence[Mark], mistake: Mistake | None) -> f
     """Print the feedback on a handed-in answer, and return its score."""
     score = float(sum(mark.points for mark in marks if mark.earned))
     print(f"{name}: {score:g} of {sum(mark.points for mark in marks):g} points")
-    for label, points, earned in marks:
-        print(f"  {'✓' if earned else '✗'} {label} ({points if earned else 0:g}/{points:g})")
+    for label, points, earned, knock_on in marks:
+        sign = "✓" if earned else "○" if knock_on else "✗"
+        print(f"  {sign} {label} ({points if earned else 0:g}/{points:g})")
+    if any(mark.knock_on for mark in marks):
+        print("Parts marked ○ need the right result too, and may only be waiting for the ✗.")
     if mistake:
         print(mistake)
     return score

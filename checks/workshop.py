@@ -15,6 +15,7 @@ from checks.exercise import Exercise
 from checks.trial import Case, Trial
 from checks.workshop_examples import (
     COSTS,
+    DESCENTS,
     DESIGN,
     PATH,
     TARGETS,
@@ -71,11 +72,7 @@ def _descent(x: np.ndarray, y: np.ndarray, path: list, costs: list, rate: float)
 
 DESCENT = Exercise(
     "gradient_descent",
-    examples=[
-        _descent(DESIGN, TARGETS, PATH, COSTS, 0.1),
-        _descent(WHOLE_DESIGN, WHOLE_TARGETS, WHOLE_PATH, WHOLE_COSTS, 0.05),
-        _descent(DESIGN, TARGETS, PATH[:1], COSTS[:1], 0.1),
-    ],
+    examples=[_descent(*example) for example in DESCENTS],
     diagnoses=[*STEPS.diagnoses(), *STEPS.broad_diagnoses()],
     may_change=["w"],
     praise="You can train a model with any number of features.",

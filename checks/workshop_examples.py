@@ -18,6 +18,12 @@ WHOLE_DESIGN = np.array([[1, 2], [1, 3], [1, 7], [1, -4]])
 WHOLE_TARGETS = np.array([1, 6, 4, -3])
 WHOLE_PATH = [[-0.25, 0.75], [-0.2125, 0.79375], [-0.18125, 0.79109375]]
 WHOLE_COSTS = [2.140625, 2.096865234, 2.077583929]
+# X, y, path, costs and rate, for the checks of descent. The last takes no steps.
+DESCENTS = [
+    (DESIGN, TARGETS, PATH, COSTS, 0.1),
+    (WHOLE_DESIGN, WHOLE_TARGETS, WHOLE_PATH, WHOLE_COSTS, 0.05),
+    (DESIGN, TARGETS, PATH[:1], COSTS[:1], 0.1),
+]
 
 
 def column(values: ArrayLike) -> np.ndarray:

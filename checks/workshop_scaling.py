@@ -52,7 +52,10 @@ def scaling_diagnoses(read: Reader, option: str) -> list[Diagnosis]:
 
     def shared_by_columns(trial: Trial) -> bool:
         first_and_last = [np.ravel(part)[[0, -1]] for part in read(trial, trial.got)]
-        return any(close(a, b) and not close(a, 0) and not close(a, 1) for a, b in first_and_last)
+        half_shared = [MAXIMUM - MINIMUM.min(), MAXIMUM.max() - MINIMUM]
+        return any(uses(SPREAD, spread)(trial) for spread in half_shared) or any(
+            close(a, b) and not close(a, 0) and not close(a, 1) for a, b in first_and_last
+        )
 
     choose = f"Compare the docstring's rule for this {option} with the branch of yours that runs."
     return [

@@ -148,4 +148,18 @@ SCORE = Exercise(
         ),
     ],
     praise="Now you can say how good a model is, in any units.",
+    infinite_diagnoses=[
+        when(
+            lambda t: np.isinf(_lost_by(t, 1)) and _lost_by(t, -1) == -_lost_by(t, 1),
+            "errors not squared",
+            "Without squares, the distances from the mean add up to 0. Square each difference "
+            "(** 2), above the line and below it.",
+        ),
+        when(
+            lambda t: np.isinf(_lost_by(t, 1)),
+            "divides by zero",
+            "Your sum below the line is 0. Square each y's distance from the mean of y first, "
+            "and add up afterwards.",
+        ),
+    ],
 )

@@ -19,8 +19,9 @@ def plot_houses(x: np.ndarray, y: np.ndarray, w: float | None = None) -> None:
         ax.scatter(x, y, color=BLUE)
     else:
         draw_misses(ax, x, y, w * x)
+        ax.plot([0, x.min()], [0, w * x.min()], color=RED)
         ax.legend(loc="upper left")
-    ax.set(xlim=(8, 18), ylim=(0, 9))
+    ax.set(xlim=(0, 18), ylim=(0, 9))
     label(ax, SIZE, PRICE, "Five houses" if w is None else f"The line w = {w:g} and its errors")
     plt.show()
 

@@ -12,7 +12,7 @@ from plots.style import BLUE, GREEN, GREY, ORANGE, RED, label, panels, smooth_bo
 
 PRICE = "Price ($1000s)"
 UNITS = {
-    "CRIM": "crimes per head",
+    "CRIM": "crime rate",
     "ZN": "% large lots",
     "INDUS": "% industrial land",
     "CHAS": "1 = by the river",

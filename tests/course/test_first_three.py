@@ -11,6 +11,7 @@ each_assignment = pytest.mark.parametrize("assignment", [WORKSHEET, LAB, TASKS])
     [
         (WORKSHEET, "hand-rescale", "x = [ 9.  12.  15.  17.  12.5]\ny = [3.  3.3 4.  6.  6.3]"),
         (WORKSHEET, "hand-best-line", "y = 0.30349 x + 0.54422"),
+        (WORKSHEET, "hand-best-line", "The cost of the best line: 0.600"),
         (LAB, "lab-load", "(97,) (97,)"),
         (LAB, "lab-cost-print", "75.203"),
         (LAB, "lab-gradient-print", "0.0: dj_dw = -65.32884975, dj_db = -5.83913505"),
