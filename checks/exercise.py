@@ -116,7 +116,9 @@ class Exercise:
 
     def _diagnose(self, trials: Sequence[Trial], failed: Trial) -> Mistake | None:
         if not _attempted(trials):
-            return PRINTS if any(trial.printed for trial in trials) else NOT_ATTEMPTED
+            # During marking, numpy's warnings arrive as printed text too.
+            prints = any(t.printed and "Warning: " not in t.printed for t in trials)
+            return PRINTS if prints else NOT_ATTEMPTED
         if failed.right:
             return CHANGES_INPUTS
         if shows(lambda t: t.value().size and not np.isfinite(t.value()).any(), failed):
