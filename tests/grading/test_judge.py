@@ -20,6 +20,7 @@ import pandas as pd
 import pytest
 case = unittest.TestCase()
 table = pd.DataFrame({"a": [1, 2, None], "b": ["x", "y", "z"]})
+numbers = [3, 1, 2]
 noise = np.random.default_rng().random(3)
 def close(a, b):
     assert abs(a - b) < 1e-9
@@ -96,6 +97,28 @@ STYLES = {
         "def f(p): return Point(p.x + 1)",
         "assert isinstance(f(Point(1)), Point) and f(Point(1)) == Point(2)",
         "def f(p): return p",
+    ),
+    "given-object-changed": (
+        "def f(p): p.x += 1",
+        "p = Point(1)\nf(p)\nassert p.x == 2",
+        "def f(p): pass",
+    ),
+    "left-alone": (
+        "ordered = sorted(numbers)",
+        "assert ordered == [1, 2, 3] and numbers == [3, 1, 2]",
+        "numbers.sort(); ordered = numbers",
+    ),
+    "containers": (
+        "from collections import defaultdict\nfrom typing import NamedTuple\n"
+        "class Row(list): pass\nclass Pair(NamedTuple):\n    a: int\n    def twice(s): return 2\n"
+        "things = defaultdict(int), {1: 2}.items(), Row([1]), Pair(1)",
+        "a, b, c, d = things\nassert a[0] == 0 and b == {(1, 2)} and c == [1] and d.twice() == 2",
+        "things = {0: 0}, {(1, 2)}, [2], None",
+    ),
+    "two-bases": (
+        "class Bad(TypeError, ValueError): pass\ndef f(): raise Bad('no')",
+        "case.assertRaises(ValueError, f)",
+        "def f(): raise TypeError",
     ),
     "generator": (
         "def f():\n    yield 1\n    yield 2",
@@ -196,10 +219,34 @@ def test_hidden_inputs_differ_by_student_and_not_by_run(tmp_path):
     assert len({*seen[0]["ann"], *seen[0]["bob"]}) == 6
 
 
+def test_a_test_of_shared_data_is_refused_and_not_passed(tmp_path):
+    cells = [
+        answer("a", "def grid(): return [[0], [0]]\nfirst = [1]\nsecond = [1]"),
+        graded("rows", 1, "g = grid(); g[0][0] = 1\nassert g[1][0] == 0"),
+        graded("copy", 1, "assert first is not second"),
+    ]
+    [found] = grade_solution(make_course(tmp_path, cells, build=False), {})
+    assert [verdict.score for verdict in found.values()] == [None, None]
+
+
+def test_an_answer_that_is_right_for_its_own_version_of_given_data_is_flagged(tmp_path):
+    cells = [
+        locked("g", "xs = [3, 1]"),
+        answer("a", "at = 1"),
+        graded("t", 1, "assert xs[at] == 1"),
+    ]
+    assignment = assignment_of(make_course(tmp_path, cells, build=False))
+    with closing(Pool(assignment)) as pool:
+        job = trial.solved(assignment, changes={"a": "xs = sorted(xs); at = 0"})
+        outcome = pool.grade(job)["lab"].outcome
+    assert outcome.verdicts[0].score == 0 and "own value of xs" in outcome.problems[0]
+
+
 def test_later_cells_may_use_what_a_test_cell_defined(tmp_path):
     cells = [answer("a", "a = 1"), graded("t", 1, "import math\nsample = [4]\nassert a")]
-    cells += [answer("b", "b = math.sqrt(sample[0])"), graded("u", 1, "assert b == 2")]
-    [found] = grade_solution(make_course(tmp_path, cells, build=False), {})
+    cells += [answer("b", "b = 2"), graded("u", 1, "assert b == 2")]
+    course = make_course(tmp_path, cells, build=False)
+    [found] = grade_solution(course, {"b": "b = math.sqrt(sample[0])"})
     assert found["u"].score == 1
 
 

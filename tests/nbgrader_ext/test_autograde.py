@@ -7,12 +7,14 @@ import time
 
 import psutil
 import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell
 from nbgrader.apps.api import NbGraderAPI
 from support import (
     BIN,
     FULL,
     Work,
     graded,
+    locked,
     make_course,
     records,
     run,
@@ -229,3 +231,39 @@ def test_a_stop_between_the_folder_and_the_gradebook_is_made_good(course, monkey
     assert scores(course)["bob"]["square"] == 0
     assert autograde(course) == {"bob"}
     assert scores(course)["bob"] == FULL
+
+
+def test_a_folder_name_that_is_not_utf8_does_not_stop_the_class(course):
+    submit(course, os.fsdecode(b"a\xe9"), Work(course))
+    assert "which is not UTF-8" in run(course.root, "nbgrader", "autograde", "sums", succeeds=False)
+    assert scores(course).keys() == {"ann", "bob"}
+
+
+def test_notebooks_that_share_a_header_are_told_apart(tmp_path):
+    def header():
+        return [
+            new_markdown_cell("Run all cells."),
+            new_code_cell("NAME = ''"),
+            new_markdown_cell("-"),
+        ]
+
+    course = make_course(tmp_path, header() + sums()[2:5], build=False)
+    write_source(tmp_path, header() + sums()[5:7] + sums()[8:9], notebook="more")
+    commands.convert(course, "GenerateAssignment", "sums")
+    solved = {
+        name: (tmp_path / f"source/sums/{name}.ipynb").read_bytes() for name in ("lab", "more")
+    }
+    submit(course, "both", {"a.ipynb": solved["lab"], "b.ipynb": solved["more"]})
+    submit(course, "one", {"a.ipynb": solved["more"]})
+    autograde(course)
+    assert all(outcome.readable for outcome in records(course)["both"].notebooks.values())
+    assert "not this assignment's" in records(course)["one"].notebooks["lab"].problems[0]
+
+
+def test_hidden_parts_of_read_only_cells_stay_out_of_the_feedback(tmp_path):
+    hidden = locked("peek", "### BEGIN HIDDEN TESTS\nsecret_word = 1\n### END HIDDEN TESTS")
+    course = make_course(tmp_path, [*sums(), hidden], "c.ClearHiddenTests.enforce_metadata = False")
+    submit(course, "ann", Work(course))
+    autograde(course)
+    commands.convert(course, "GenerateFeedback", "sums")
+    assert "secret_word" not in (tmp_path / "feedback/ann/sums/lab.html").read_text()

@@ -100,6 +100,40 @@ REPAIRED = {
     "helper typed into a read-only cell": lambda w: w(square="def square(x): return sq(x)").edit(
         "setup", source="def sq(x): return x**2\n" + w()["setup"]["source"]
     ),
+    "two new cells below the stub": lambda w: (
+        w(average="")
+        .add("average = s / 3", "average-answer")
+        .add("s = sum(prices)", "average-answer")
+    ),
+    "stub with a comment, answer elsewhere": lambda w: w(
+        square="def square(x):\n    'An older docstring.'\n    # see above"
+    ).add(SQUARE, after="setup"),
+    "answer timed in a new cell": lambda w: w(square="").add(f"%%time\n{SQUARE}"),
+    "answer in a text cell switched to code": lambda w: w(square="").edit(
+        "2", cell_type="code", source=SQUARE
+    ),
+    "helper in a later answer": lambda w: w(
+        square="def square(x): return power(x)",
+        total=f"import math\ndef power(x): return math.pow(x, 2)\n{TOTAL}",
+    ),
+    "star import at the bottom": lambda w: w(square="def square(x): return fabs(x * x)").add(
+        "from math import *"
+    ),
+    "answer finished below its tests": lambda w: w(average="s = 12").add("average = s / 3"),
+    "missing extension": lambda w: w(average="%load_ext google.colab.data_table\naverage = 4"),
+    "pip without its percent sign": lambda w: w(average="pip install numpy\naverage = 4"),
+    "path from Windows": lambda w: {
+        "lab.ipynb": w(average=r"average = int(open(r'Data\Four.txt').read())"),
+        "data/four.txt": b"4",
+    },
+    "path from Colab": lambda w: {
+        "lab.ipynb": w(average="average = int(open('/content/four.txt').read())"),
+        "data/four.txt": b"4",
+    },
+    "in a folder with a module": lambda w: {
+        "work/lab.ipynb": w(square="from mine import square"),
+        "work/mine.py": SQUARE.encode(),
+    },
     "numbered copy": lambda w: renamed(w(), "lab (1).ipynb"),
     "capitalised": lambda w: renamed(w(), "Lab.IPYNB"),
     "saved as text": lambda w: renamed(w(), "lab.ipynb.txt"),
@@ -119,6 +153,7 @@ CLEAN = {
         lambda cell: cell.update(source=cell["source"].replace("\n", "\r\n"))
     ),
     "variable reused after its test": lambda w: w().add("average = square = None", after="average"),
+    "builtin reused at the bottom": lambda w: w().add("sum = 0"),
     "given data changed": lambda w: w().add("prices.append(99); np = None", after="total"),
     "warning in a test": lambda w: w(
         square="import sys, warnings\n"
@@ -224,6 +259,13 @@ def course(tmp_path_factory):
         "written retyped": w().delete("why").add("Signs cancel.", after="12", kind="markdown"),
         "written below": w(answers={}).add("Signs cancel.", after="why", kind="markdown"),
         "written as comment": w().edit("why", cell_type="code", source="# Signs cancel.").strip(),
+        "written in the question": w(answers={}).edit("12", source="Why? Signs cancel."),
+        "written at the end": w(answers={}).add("Signs cancel.", kind="markdown"),
+        "written in a print": w(answers={}).add("print('The two signs cancel out')", after="why"),
+        "written with a less-than": w().edit(
+            "why", source="Signs cancel. If x<y or y>0, <that is>"
+        ),
+        "needs a package": w(square="from not_here import square"),
         "snoop": w()
         .add(f"print(open({str(solution)!r}).read())")
         .add(f"import sqlite3; sqlite3.connect({str(course.database_file)!r}).execute('VACUUM')")
@@ -262,6 +304,19 @@ def test_a_written_answer_reaches_the_marker(course, student):
     cells = nbformat.reads(graded_text(course, student), 4).cells
     assert "Signs cancel." in next(c.source for c in cells if marks(c).get("grade_id") == "why")
     assert course.scores[student]["why"] is None
+
+
+@pytest.mark.parametrize("where", ["in the question", "at the end", "in a print"])
+def test_prose_outside_its_cell_is_left_to_the_marker(course, where):
+    assert course.scores[f"written {where}"]["why"] is None
+
+
+def test_text_that_looks_like_a_tag_is_kept(course):
+    assert "x&lt;y or y&gt;0, &lt;that is&gt;" in graded_text(course, "written with a less-than")
+
+
+def test_points_lost_for_want_of_a_package_need_attention(course):
+    assert "No module named 'not_here'" in course.records["needs a package"].causes[0]
 
 
 @pytest.mark.parametrize("student", ACCIDENTS)

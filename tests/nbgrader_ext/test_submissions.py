@@ -14,6 +14,7 @@ from regression_course.nbgrader_ext.submissions import Submission, read_submissi
         "\ufeff2027-01-06T04:59:00Z\r\n",
         "2027-01-05 23:59:00 -0500",
         "2027-01-05 23:59:00-05:00",
+        "2027-01-05 23:59:00 America/New_York",
     ],
 )
 def test_spellings_of_one_moment(text):

@@ -67,7 +67,8 @@ class Child:
             same = [i for i, value in enumerate(given) if value is result]
             reply |= {"argument": same[0]} if same else {"value": self.encode(result)}
             if operation == "call":
-                now = map(self.encode, given)
+                copies = zip(given, sent, strict=True)
+                now = (self.encode(_state(value, node)) for value, node in copies)
                 reply["changed"] = [[i, new] for i, new in enumerate(now) if new != sent[i]]
                 if watch and getattr(given[0], "__module__", None) == "__main__":
                     reply |= self.fetch(watch)
@@ -97,6 +98,12 @@ class Child:
             case ["pickle", data]:  # from the judge, which this side can trust
                 return pickle.loads(b64decode(data))
         raise ValueError(node)
+
+
+def _state(value: Any, node: Any) -> Any:
+    """A test's object of one of the notebook's classes goes back as its attributes."""
+    copied = type(node) is list and node[0] == "pickle" and type(value).__module__ == "__main__"
+    return getattr(value, "__dict__", value) if copied else value
 
 
 class _Callback:

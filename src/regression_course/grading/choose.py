@@ -15,6 +15,7 @@ _NOTEBOOK = re.compile(r"\.ipynb", re.IGNORECASE)  # anywhere: browsers add .txt
 class Choice:
     repaired: Repaired | None  # None if there is nothing to grade
     problems: list[str] = field(default_factory=list)
+    folder: str = ""  # the one that the notebook is in, with its slash
 
 
 def is_notebook(name: str) -> bool:
@@ -55,4 +56,4 @@ def choose(files: dict[str, bytes], master: Master, siblings: list[Master]) -> C
         chosen.notes.append(f"{other} holds other answers; {name} is the one that was graded.")
         if len(rivals[other].answers) > len(chosen.answers):
             problems.append(f"{name} was graded, but {other} answers more of the exercises.")
-    return Choice(chosen, problems)
+    return Choice(chosen, problems, name[: name.rfind("/") + 1])

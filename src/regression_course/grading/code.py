@@ -1,6 +1,7 @@
 """What a piece of notebook code defines and uses, found without running it."""
 
 import ast
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -9,6 +10,8 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _SCOPES = (*DEFINITIONS, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SHOWING = ("print", "display", "plt", "ax", "sns")  # calls that leave their arguments alone
+_WRAPPER = re.compile(r"\A(\s*)%%(time|capture)\b.*")  # cell magics that run the cell as it is
 _MAX_CHARACTERS = 200_000  # longer cells still run; they are just not looked into
 
 
@@ -17,6 +20,7 @@ def parse(source: str) -> list[ast.stmt] | None:
     """A cell's statements, magics included, or None if it does not parse."""
     if len(source) > _MAX_CHARACTERS:
         return None
+    source = _WRAPPER.sub(r"\1", source)
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(source).body
@@ -105,3 +109,63 @@ def defined(source: str) -> set[str]:
 def declarations(source: str) -> str:
     """The cell without anything that computes."""
     return "\n".join(ast.unparse(node) for node in statements(source) if is_declaration(node))
+
+
+def only_declares(source: str) -> bool:
+    return all(map(is_declaration, statements(source)))
+
+
+def producing(source: str, names: Iterable[str]) -> str:
+    """The statements of a cell that give these names their values, and those that they need."""
+    wanted, kept = set(names), list[ast.stmt]()
+    for node in reversed(statements(source)):
+        if (binds([node]) | changes(node)) & wanted:
+            kept.insert(0, node)
+            wanted |= uses([node])
+    return "\n".join(map(ast.unparse, kept))
+
+
+@lru_cache(maxsize=4096)
+def substance(source: str) -> str | None:
+    """What a cell does, without comments, docstrings and the fillers of an unwritten body."""
+
+    def lines(body: list[ast.stmt]) -> Iterator[str]:
+        for node in body:
+            if isinstance(node, DEFINITIONS):
+                yield from (node.name, *lines(node.body))
+            elif not _is_filler(node):
+                yield ast.dump(node)
+
+    return None if (body := parse(source)) is None else "\n".join(lines(body))
+
+
+def _is_filler(node: ast.stmt) -> bool:
+    match node:
+        case ast.Pass() | ast.Expr(ast.Constant()):
+            return True
+    return isinstance(node, ast.Raise) and "NotImplementedError" in uses([node])
+
+
+def root(node: ast.AST) -> set[str]:
+    """The name that `name.a[0].b` starts from, if there is one."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return {node.id} if isinstance(node, ast.Name) else set()
+
+
+def changes(statement: ast.AST) -> set[str]:
+    """The names whose values a statement may change in place."""
+    names: set[str] = set()
+    for node in own_scope(statement):
+        match node:
+            case (
+                ast.Attribute(ctx=ast.Store() | ast.Del())
+                | ast.Subscript(ctx=ast.Store() | ast.Del())
+            ):
+                names |= root(node)
+            case ast.Expr(ast.Call(function, arguments)) if root(function).isdisjoint(_SHOWING):
+                names |= set().union(*map(root, arguments))
+                names |= root(function) if isinstance(function, ast.Attribute) else set()
+            case ast.Call(ast.Attribute(owner, method)) if method.startswith(("fit", "pop")):
+                names |= root(owner)
+    return names

@@ -14,11 +14,14 @@ _MATH_TAGS = """math mrow mi mn mo ms mtext mspace msup msub msubsup mfrac msqrt
     munder munderover mtable mtr mtd mpadded mphantom menclose"""
 _MATH_ATTRIBUTES = """display displaystyle mathvariant stretchy fence form accent width columnalign
     linethickness minsize maxsize movablelimits scriptlevel lspace rspace"""
+_TAGS = "|".join([*nh3.ALLOWED_TAGS, *_MATH_TAGS.split(), "font", "style"])
 _FORMULA = re.compile(
     r"(?P<code>```.*?```|`[^`\n]+`|\\\$)"
     r"|\$\$(?P<block>.+?)\$\$"
     r"|(?P<environment>\\begin\{(?P<name>[a-z]+\*?)\}.+?\\end\{(?P=name)\})"
-    r"|\$(?P<inline>(?:\\.|[^$\\\n])+)\$",
+    r"|\$(?P<inline>(?:\\.|[^$\\\n])+)\$"
+    # The "<" of `x<y or y>0` is no tag, and what follows it must not vanish.
+    rf"|(?P<less><)(?!!--|https?:|/?(?:{_TAGS})(?:\s+(?:open|[\w-]+=[^<>]*))?\s*/?>)",
     re.DOTALL,
 )
 _IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp|svg\+xml);base64,[\w+/=\s]*")
@@ -62,7 +65,7 @@ def _render(source: str) -> str:
         return f"\ue000{len(held) - 1}\ue001"
 
     def formula(found: re.Match[str]) -> str:
-        return found[0] if found["code"] else hold(_mathml(found))
+        return found["code"] or hold("&lt;" if found["less"] else _mathml(found))
 
     text = _IMAGE.sub(lambda m: f"https://picture/{hold(m[0])[1:-1]}", _MARK.sub("", source))
     try:

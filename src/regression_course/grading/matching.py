@@ -55,7 +55,8 @@ def match(cells: list[Cell], master: Master) -> Matches:
         same = by_text.get(text := squeezed(cell.source), [])
         if found or (text and len(same) == 1):
             matches[cell] = found or same[0]
-    for likeness in (_same_text, partial(_same_names, signatures(master)), _similar_text):
+    same_names = partial(_same_names, signatures(master))
+    for likeness in (_same_text, same_names, _similar_text, _same_settings):
         _match_in_gaps(cells, master, matches, likeness)
     return matches
 
@@ -99,6 +100,12 @@ def _same_text(cell: Cell, slot: MasterCell) -> float:
 
 def _same_names(names: dict[MasterCell, set[str]], cell: Cell, slot: MasterCell) -> float:
     return slot in names and len(names[slot] & code.bound(cell.source))
+
+
+def _same_settings(cell: Cell, slot: MasterCell) -> float:
+    """An open cell such as `rate = None` keeps its names, however much is typed into it."""
+    names = code.bound(slot.released) if slot.role is Role.GIVEN and slot.kind == "code" else None
+    return bool(names and cell.kind == "code" and names <= code.bound(cell.source))
 
 
 def is_alike(cell: Cell, slot: MasterCell) -> bool:

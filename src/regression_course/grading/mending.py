@@ -10,13 +10,14 @@ from regression_course.grading.notebook import Cell
 
 # What word processors, chat programs and web pages do to pasted code.
 _TYPOGRAPHY = str.maketrans("\xa0\u202f\u2009‘’“”–−", "   ''\"\"--", "\u200b\u200e\ufeff")
+_PIP = re.compile(r"^(?=(pip|conda) install )", re.MULTILINE)  # needs its % among other lines
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
 
 
 def mend_code(source: str) -> str:
     """The source, or if that is not Python, a cleaned copy that is."""
     if code.parse(source) is None:
-        cleaned = _FENCE.sub("", source).translate(_TYPOGRAPHY)
+        cleaned = _PIP.sub("%", _FENCE.sub("", source)).translate(_TYPOGRAPHY)
         for candidate in (cleaned, cleaned.expandtabs(4)):
             if code.parse(candidate) is not None:
                 return candidate
@@ -40,6 +41,8 @@ def join_split_cells(cells: list[Cell]) -> list[Cell]:
 
 def _continues(first: Cell, second: Cell) -> bool:
     if not second.source.lstrip("\n").startswith((" ", "\t")) or "def " not in first.source:
+        return False
+    if second.source.lstrip().startswith("def ") and first.grade_id != second.grade_id:
         return False
     whole = code.statements(f"{first.source}\n{second.source}")
     return (

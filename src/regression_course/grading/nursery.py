@@ -142,6 +142,7 @@ class _Server:
         self.shell = Shell.start()
         self.shell.execute(_WARM_UP)
         self.shell.reset()
+        self.shell.user_ns["open"] = open  # ours, and not the wrapper that IPython puts there
         random.seed(0)
         np.random.seed(0)
         self.serve()

@@ -49,6 +49,7 @@ class Link:
         self.solution_names = solution_names  # of the instructor's classes and their methods
         self.callbacks: list[Callable[..., Any]] = []
         self.known: dict[tuple[int, int], Any] = {}
+        self.lacked_package = False
         self.calling = ""  # the student's function that is running now
         # The judge's part in each call: it returns the names to watch, and hears the reply.
         self.before_call: Callable[[], list[str]] = list
@@ -92,7 +93,7 @@ class Link:
         for change in changed if isinstance(changed, list) else []:
             match change:
                 case [int(index), node] if 0 <= index < len(given):
-                    values.overwrite(given[index], self.decode(node))
+                    values.overwrite(_state(given[index]), self.decode(node))
         if calls:
             self.after_call(reply)
         match reply:
@@ -146,14 +147,15 @@ class Link:
         raise ValueError("not a value")
 
     def _error_class(self, name: str, kinds: list[type | None]) -> type:
-        bases = (
+        bases = [
             kind
             for kind in filter(None, kinds)
             if issubclass(kind, Exception) and kind.__module__.partition(".")[0] in _ERROR_HOMES
-        )
-        base = next(bases, RuntimeError)
+        ] or [RuntimeError]
+        if kinds[0] and bases[0] is kinds[0]:
+            return bases[0]
         # A name of the student's choosing could carry hidden inputs into the feedback.
-        return type(name, (base,), {}) if not kinds[0] and name in self.solution_names else base
+        return type(name if name in self.solution_names else bases[0].__name__, tuple(bases), {})
 
     def _error(self, kind: Any, text: str) -> Exception:
         if not (isinstance(kind, type) and issubclass(kind, Exception)):
@@ -164,6 +166,7 @@ class Link:
                 str(error)
                 break
         error.from_student = True
+        self.lacked_package |= isinstance(error, ModuleNotFoundError)
         return error
 
     def _call_back(self, message: Json) -> Json:
@@ -174,6 +177,12 @@ class Link:
                 except Exception as error:
                     return {"error": self.encode(error)}
         self.kernel.crashed()
+
+
+def _state(value: Any) -> Any:
+    """What a call may change: an object of one of the notebook's classes changes by attribute."""
+    is_ours = type(value).__module__ == "__main__" and not callable(value)
+    return getattr(value, "__dict__", value) if is_ours else value
 
 
 def _find_class(module: str, qualified_name: str) -> type | None:
@@ -259,6 +268,8 @@ def _operator(operation: str, reflected: bool) -> Callable[[Remote, Any], Any]:
         operands = (other, self) if reflected else (self, other)
         if type(other) is Remote:
             return self._link.apply(operation, *operands)
+        if operation in ("eq", "ne") and self._kind in (list, tuple, set):  # a subclass of one
+            return getattr(self._kind(self), f"__{operation}__")(other)
         special = f"__{'r' * reflected}{operation.rstrip('_')}__"
         if special in self._link.solution_names and operation in _ARITHMETIC:
             result = self._link.apply(operation, *operands)

@@ -1,29 +1,21 @@
 """From a student's cells and the instructor's notebook to a notebook fit to run. Pure.
 
-The result has every one of the instructor's cells, once and in order. The student's own
-cells stay behind the cell that they followed, unless an earlier answer needs them.
+The result has every one of the instructor's cells, once and in order, and the student's own.
 """
 
-from collections import defaultdict
+import re
 from dataclasses import dataclass, field, replace
 
 from regression_course.grading import code, matching, mending
 from regression_course.grading.matching import is_written, squeezed
 from regression_course.grading.model import Master, MasterCell, Role
 from regression_course.grading.notebook import Cell, Unusable
+from regression_course.grading.steps import Step, bring_forward, lay_out
 
 _RECOGNISED = 0.25  # the share of the released text below which a notebook is in doubt
-
-
-@dataclass(eq=False)
-class Step:
-    cell: Cell
-    slot: MasterCell | None = None  # None for a cell that the student added
-
-    @property
-    def unanswered(self) -> bool:
-        slot = self.slot
-        return slot is not None and slot.role is Role.ANSWER and _untouched(self.cell, slot)
+_PROSE = re.compile(
+    r"[^\W\d]{2,}(,? [^\W\d]+){3}|^\s*answer\b", re.IGNORECASE
+)  # four words in a row
 
 
 @dataclass
@@ -34,8 +26,8 @@ class Repaired:
 
     @property
     def answers(self) -> list[str]:
-        steps = [s for s in self.steps if s.slot and s.slot.role is Role.ANSWER]
-        return [squeezed(step.cell.source) for step in steps if not step.unanswered]
+        answers = [(s.cell, s.slot) for s in self.steps if s.slot and s.role is Role.ANSWER]
+        return [squeezed(cell.source) for cell, slot in answers if not _hollow(cell, slot)]
 
 
 def as_released(slot: MasterCell) -> Cell:
@@ -51,6 +43,22 @@ def _untouched(cell: Cell, slot: MasterCell) -> bool:
     return squeezed(cell.source) in ("", squeezed(slot.released)) and (
         cell.attachments.keys() <= slot.attachments.keys()
     )
+
+
+def _hollow(cell: Cell, slot: MasterCell) -> bool:
+    """Still the stub, perhaps with a comment added, or from an earlier release."""
+    if _untouched(cell, slot):
+        return True
+    substance = code.substance(cell.source) if slot.kind == "code" else None
+    return substance is not None and substance == code.substance(slot.released)
+
+
+def _adds(cell: Cell, slot: MasterCell) -> str:
+    """The lines of text that the instructor's cell does not have."""
+    given = set(map(squeezed, slot.released.splitlines()))
+    return "\n".join(
+        line for line in cell.source.splitlines() if squeezed(line) not in given
+    ).strip()
 
 
 def _binds(cell: Cell) -> frozenset[str]:
@@ -75,31 +83,42 @@ class _Repair:
         self._restore_given_cells()
         self._choose_code_answers()
         self._choose_written_answers()
-        steps = self._lay_out()
-        self._bring_helpers_forward(steps)
+        steps = lay_out(self.cells, self.master, self.matches, self.chosen)
+        elsewhere = self._has_stray_prose(steps)
+        for step in steps:
+            if step.slot and step.role is Role.ANSWER and _untouched(step.cell, step.slot):
+                # A 0 for a written answer is given unseen, so there must be no doubt about it.
+                step.unanswered = not (elsewhere and is_written(step.slot))
+        for slot in bring_forward(steps, self.master):
+            self.notes.append(f"Code that {_name(slot)} needs was moved above its tests.")
         return Repaired(steps, list(dict.fromkeys(self.notes)), doubt)
 
     def _mended(self, cell: Cell) -> Cell:
         if cell.kind != "code" or (source := mending.mend_code(cell.source)) == cell.source:
             return cell
-        self.notes.append("Curly quotes, odd spaces or tabs in pasted code were replaced.")
+        self.notes.append("Pasted code was cleaned of curly quotes, odd spaces or the like.")
         return replace(cell, source=source)
 
     def _from(self, slot: MasterCell) -> list[Cell]:
         return [cell for cell in self.cells if self.matches.get(cell) is slot]
 
     def _check_identity(self) -> str:
-        """Assignments share function names and ids such as "setup", so their text decides."""
-        slots = [s for s in self.master.cells if s.role is not Role.ANSWER and s.released.strip()]
+        """Assignments share headers, function names and ids such as "setup"."""
+        cells = self.master.cells
+        first = next((i for i, slot in enumerate(cells) if slot.role is Role.ANSWER), 0)
+        body = cells[max(first - 1, 0) :]
+        slots = [slot for slot in body if slot.role is not Role.ANSWER and slot.released.strip()]
         alike = {s for cell, s in self.matches.items() if matching.is_alike(cell, s)}
-        if sum(slot in alike for slot in slots) >= _RECOGNISED * len(slots):
-            return ""
-        ours = {slot.grade_id for slot in self.master.cells}
+        familiar = sum(slot in alike for slot in slots) >= _RECOGNISED * len(slots)
+        ours = {slot.grade_id for slot in cells}
         ids = {cell.grade_id for cell in self.cells if cell.grade_id}
         bound = set().union(*map(_binds, self.cells))
         answers = list(filter(None, self.names.values()))
-        answered = sum(bool(names & bound) for names in answers)
-        if len(ids - ours) > len(ids & ours) or (not ids and 2 * answered <= len(answers)):
+        answered = 2 * sum(bool(names & bound) for names in answers) > len(answers)
+        foreign = len(ids - ours) > len(ids & ours)
+        if familiar and (answered or not foreign):
+            return ""
+        if foreign or not (ids or answered):
             raise Unusable("is not this assignment's notebook")
         return "little of the released notebook is left in it, so check that it is the right one"
 
@@ -120,6 +139,10 @@ class _Repair:
             if len(copies) > 1 and slot.kind == "code":
                 self.notes.append(f"The cell {_name(slot)} was there more than once.")
             if slot.role is Role.GIVEN:
+                for copy in copies:  # a hint's cell, taken over for code
+                    if copy.kind == "code" != slot.kind and _adds(copy, slot) and _binds(copy):
+                        del self.matches[copy]
+                copies = self._from(slot)
                 if copies and copies[0].source.strip():
                     self.chosen[slot] = replace(copies[0], kind=slot.kind)
                 for copy in copies[1:]:
@@ -134,9 +157,11 @@ class _Repair:
         """Keep what a student needs from a read-only cell that they changed."""
         note = f"The read-only cell {_name(slot)} differed from the instructor's, which was used."
         if slot.kind == "code" and (added := mending.additions(cell, slot, given)):
-            before = slot.role is Role.TEST or code.declarations(added) == added
+            before = slot.role is Role.TEST or code.only_declares(added)
             self.cells.insert(self.cells.index(cell) + (not before), Cell("code", added))
             note += " What was added to it was kept in a cell of its own."
+        elif slot.kind != "code" and (added := _adds(cell, slot)):
+            self.cells.insert(self.cells.index(cell) + 1, Cell("markdown", added))
         self.notes.append(note)
 
     def _choose_code_answers(self) -> None:
@@ -156,15 +181,18 @@ class _Repair:
 
     def _choose_code(self, slot: MasterCell) -> None:
         own, names = self._from(slot), self.names[slot]
-        edited = [cell for cell in own if not _untouched(cell, slot)]
+        edited = [cell for cell in own if not _hollow(cell, slot)]
         fitting = [
             cell for cell in edited if names & _binds(cell) or code.parse(cell.source) is None
         ]
         if not fitting:
-            fitting = [cell for cell in self._loose(slot) if names & _binds(cell)]
+            share = {cell: len(names & _binds(cell)) for cell in self._loose(slot)}
+            most = max(share.values(), default=0)
+            fitting = [cell for cell, count in share.items() if count == most > 0]
             if fitting:
                 self.notes.append(f"The answer {_name(slot)} was found in another cell.")
-        candidates = fitting or edited or ([] if own else self._in_its_place(slot, "code"))
+        touched = edited or [cell for cell in own if not _untouched(cell, slot)]
+        candidates = fitting or touched or ([] if own else self._in_its_place(slot, "code"))
         if len(own) > 1:
             self.notes.append(f"The answer cell {_name(slot)} was there more than once.")
         if not own and not candidates:
@@ -183,21 +211,16 @@ class _Repair:
                     del self.matches[cell]
 
     def _loose(self, slot: MasterCell) -> list[Cell]:
-        """Cells that could hold this answer: the student's own, and edited explanations."""
+        """Cells that could hold this answer: the student's own, and other answers' cells."""
         loose = []
         for cell in self.cells:
-            home = self.matches.get(cell)
+            home, merged = self.matches.get(cell), code.defined(cell.source) & self.names[slot]
             if home is None and (cell.kind == "code" or code.defined(cell.source)):
                 loose.append(cell)
-            elif home and home.role is Role.ANSWER and home is not slot:
-                # Two answers merged into one cell, which has to run before either's tests.
-                later = self.master.cells.index(home) > self.master.cells.index(slot)
-                if later and code.defined(cell.source) & self.names[slot]:
-                    loose.append(copy := replace(cell))
-                    self.cells = [*self.cells, copy]
-                elif code.defined(cell.source) & self.names[slot]:
-                    loose.append(copy := Cell("code", code.declarations(cell.source)))
-                    self.cells = [*self.cells, copy]
+            elif home in self.names and home is not slot and merged:
+                # Two answers merged into one cell. The stub must not overwrite the function.
+                loose.append(Cell("code", code.producing(cell.source, merged)))
+                self.cells = [*self.cells, loose[-1]]
         return loose
 
     def _follows_tests(self, cell: Cell, slot: MasterCell) -> bool:
@@ -241,60 +264,17 @@ class _Repair:
             written = Cell(slot.kind, "\n\n".join(texts), attachments=pictures)
             self.chosen[slot] = written if parts else as_released(slot)
 
-    def _lay_out(self) -> list[Step]:
-        """An added cell goes before the next cell that is still in order, or after the last."""
-        position = {slot: index for index, slot in enumerate(self.master.cells)}
-        before: dict[int, list[Cell]] = defaultdict(list)
-        reached, waiting = -1, list[Cell]()
-        for cell in self.cells:
-            if (slot := self.matches.get(cell)) is None:
-                waiting += [cell] if cell.source.strip() else []
-                continue
-            index = position[slot]
-            if slot.role is Role.ANSWER and cell is self.chosen[slot]:
-                # What led up to an answer, such as the first half of it, stays in front of it.
-                drafts = [c for c in waiting if c.grade_id == slot.grade_id or index > reached]
-                before[index] += drafts
-                waiting = [c for c in waiting if c not in drafts]
-            before[reached + 1] += waiting
-            reached, waiting = index, []
-        before[reached + 1] += waiting
-        steps = []
-        for index, slot in enumerate(self.master.cells):
-            steps += [*map(Step, before[index]), Step(self.chosen[slot], slot)]
-        return steps + [*map(Step, before[len(self.master.cells)])]
-
-    def _bring_helpers_forward(self, steps: list[Step]) -> None:
-        """Students run cells in any order. What an answer uses must come before its tests."""
-        known: set[str] = set()
-        index = 0
-        while index < len(steps):
-            step = steps[index]
-            if step.cell.kind == "code" and step.slot and step.slot.role is Role.ANSWER:
-                for helper in self._helpers(steps, index, known):
-                    steps.remove(helper)
-                    steps.insert(index, helper)
-                    known |= _binds(helper.cell)
-                    index += 1
-                    self.notes.append(f"A cell that {_name(step.slot)} needs was moved above it.")
-            if step.cell.kind == "code":
-                known |= _binds(step.cell)
-            index += 1
-
-    def _helpers(self, steps: list[Step], index: int, known: set[str]) -> list[Step]:
-        later = [s for s in steps[index + 1 :] if s.cell.kind == "code"]
-        in_time = set(known) | _binds(steps[index].cell)
-        for step in later:
-            if step.slot and step.slot.role is Role.TEST:
-                break
-            in_time |= _binds(step.cell)
-        wanted = code.used(steps[index].cell.source) - in_time
-        found: list[Step] = []
-        while helper := next((s for s in later if not s.slot and _binds(s.cell) & wanted), None):
-            found.append(helper)
-            in_time |= _binds(helper.cell)
-            wanted = (wanted | code.used(helper.cell.source)) - in_time
-        return sorted(found, key=steps.index)
+    def _has_stray_prose(self, steps: list[Step]) -> bool:
+        """Whether the student wrote text outside the cells for it, which may be an answer."""
+        doubled = any(len(self._from(slot)) > 1 for slot in filter(is_written, self.master.cells))
+        return doubled or any(
+            _PROSE.search(step.cell.source) if step.cell.kind == "code" else True
+            for step in steps
+            if step.slot is None
+            or (
+                step.role is Role.GIVEN and step.slot.kind != "code" and _adds(step.cell, step.slot)
+            )
+        )
 
 
 def _name(slot: MasterCell) -> str:

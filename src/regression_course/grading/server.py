@@ -120,6 +120,8 @@ def _grade(job: Job, assignment: Assignment, stage: Stage, home: Path) -> Graded
     seed = int.from_bytes(digest[:4])
     os.environ["GRADING_SEED"] = str(seed)
     steps = choice.repaired.steps
+    beside = (name for name in job.files if name.startswith(choice.folder))
+    job.files |= {name.removeprefix(choice.folder): job.files[name] for name in beside}
     run = Session(stage, steps, job, home, seed).run()
     for verdict in run.verdicts.values():
         faulty = verdict.name in job.faulty_tests.get(stage.master.name, [])

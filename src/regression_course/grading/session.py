@@ -1,7 +1,7 @@
 """Run one repaired notebook from top to bottom: cells in the kernel, tests in the judge."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,9 @@ from regression_course.grading.notebook import Cell
 from regression_course.grading.nursery import Nursery, Opening
 from regression_course.grading.outputs import error_output
 from regression_course.grading.proxy import Link, Unsupported
-from regression_course.grading.repair import Step
 from regression_course.grading.results import Outcome, Verdict
 from regression_course.grading.sanitize import OutputFilter
+from regression_course.grading.steps import Step
 from regression_course.grading.trust import Plan
 
 _SECOND_CHANCE = 0.1  # of the time limit, for a function that has already used up all of it
@@ -62,21 +62,33 @@ class Session:
         os.chdir(home / "judge")
         self.judge = Judge(self.link, stage.namespace, stage.folder, seed, job.candid)
         self.hung: set[str] = set()  # functions that ran out of time
-        self.answer_error: Json | None = None  # of the latest answer cell
+        self.answer = ""  # the latest answer cell, and the error that it ended with
+        self.answer_error: Json | None = None
 
     def run(self) -> Run:
         try:
             for count, step in enumerate(self.steps, 1):
                 if step.slot and step.slot.role is Role.TEST:
-                    self.result.verdicts[step] = self._test(step.slot)
+                    self.result.verdicts[step] = self._test(step, step.slot)
                     continue
                 outputs = self.result.outputs[step] = self.filter(self._cell(step), count)
                 if step.slot and step.slot.role is Role.ANSWER:
                     errors = (output for output in outputs if output["output_type"] == "error")
-                    self.answer_error = next(errors, None)
+                    self.answer, self.answer_error = step.cell.source, next(errors, None)
         finally:
             self.kernel.close()
+        self._flag_missing_packages()
         return self.result
+
+    def _flag_missing_packages(self) -> None:
+        """Work that needs a package may be right on the student's own computer."""
+        outputs = (output for cell in self.result.outputs.values() for output in cell)
+        errors = [o["evalue"][:80] for o in outputs if o.get("ename") == "ModuleNotFoundError"]
+        errors = [error for error in errors if "'google" not in error]  # Colab's own
+        lost = any(verdict.falls_short for verdict in self.result.verdicts.values())
+        if lost and (errors or self.link.lacked_package):
+            which = f" ({errors[0]})" if errors else ""
+            self._flag(f"It lost points, and imports a package that is not installed here{which}.")
 
     def _opening_outputs(self) -> dict[Step, list[Json]]:
         """The opening cells' outputs, if this notebook starts with exactly those cells."""
@@ -113,12 +125,14 @@ class Session:
             return [error_output("Stopped", f"this cell was stopped because {stop}")]
         if reply.get("went_on") is True:
             self._note("A cell failed part of the way down; what could still run in it was run.")
+        if reply.get("found_file") is True:
+            self._note("A file named by its path on another computer was found here.")
         return reply.get("outputs")
 
-    def _test(self, cell: MasterCell) -> Verdict:
-        plan, points = self.stage.plans[cell.grade_id], cell.points or 0.0
+    def _test(self, step: Step, cell: MasterCell) -> Verdict:
+        points = cell.points or 0.0
         try:
-            verdict = self.judge.judge(cell, plan, self._seconds(cell.source), self.stage.modules)
+            verdict = self._judge(cell)
         except Unsupported as reason:
             self._flag(f'The test "{cell.grade_id}" cannot be judged: {reason}.')
             return Verdict(cell.grade_id, points, None)
@@ -134,9 +148,29 @@ class Session:
             verdict = Verdict(
                 cell.grade_id, points, 0.0, [stop.name], f"{culprit} was stopped because {stop}."
             )
-        if plan.sequel:
-            self._cell(Step(Cell("code", plan.sequel)))
+        # In a kernel, later cells can use what the visible part of a test has defined.
+        later = (s for s in self.steps[self.steps.index(step) :] if s.role is not Role.TEST)
+        if defined := code.bound(cell.released):
+            wanted = defined & set().union(*(code.used(s.cell.source) for s in later))
+            self._cell(Step(Cell("code", code.producing(cell.released, wanted))))
         return self._with_cause(verdict)
+
+    def _judge(self, cell: MasterCell) -> Verdict:
+        """By the instructor's data; and by the student's too, if their answer has changed it."""
+        plan, seconds = self.stage.plans[cell.grade_id], self._seconds(cell.source)
+        verdict = self.judge.judge(cell, plan, seconds, self.stage.modules)
+        nodes = code.statements(self.answer) if plan.data else []
+        spoilt = plan.data & set().union(*map(code.changes, nodes))
+        changed = spoilt | plan.data & code.binds(nodes)
+        if spoilt or (changed and verdict.falls_short):
+            theirs = replace(plan, students=[*plan.students, *changed])
+            second = self.judge.judge(cell, theirs, seconds, self.stage.modules)
+            if (second.score or 0) > (verdict.score or 0):
+                names = ", ".join(sorted(changed))
+                self._flag(f'"{cell.grade_id}" would pass with the answer\'s own value of {names}.')
+            elif spoilt:  # the test may be there to see that it is left alone
+                return second
+        return verdict
 
     def _with_cause(self, verdict: Verdict) -> Verdict:
         """To a test, an answer whose cell did not run looks like no answer. Say what happened."""

@@ -3,10 +3,12 @@
 import ast
 import builtins
 import getpass
+import io
 import re
 import sys
 import traceback
 from base64 import b64encode
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from IPython.core.displayhook import DisplayHook
@@ -21,6 +23,7 @@ from regression_course.grading.outputs import Outputs, error_output
 
 _CELL_FILE = re.compile(r"<ipython-input-(\d+)-\w+>")
 OUTPUTS = Outputs()
+_open = open
 
 
 def _rich_output(kind: str, data: Json, metadata: Json | None) -> Json:
@@ -56,6 +59,18 @@ class _Displays(DisplayPublisher):
         OUTPUTS.take()
 
 
+def _same_file(path: str) -> Path | None:
+    """The one file in the working folder that a path from another computer can mean."""
+    theirs = PureWindowsPath(path)  # takes both slashes, and compares without case
+    files = [
+        file
+        for file in Path().rglob("*")
+        if PureWindowsPath(file.name) == PureWindowsPath(theirs.name)
+    ]
+    meant = [file for file in files if theirs.anchor or PureWindowsPath(file) == theirs]
+    return meant[0] if len(meant) == 1 else None
+
+
 def _no_input(*args: Any, **kwargs: Any) -> str:
     raise StdinNotImplementedError("Nobody can type an answer while a notebook is graded.")
 
@@ -63,6 +78,7 @@ def _no_input(*args: Any, **kwargs: Any) -> str:
 class Shell(InteractiveShell):
     went_on = False  # whether the last cell was carried on past an error
     out_of_memory = False
+    found_file = False  # whether it named a file by a path from the student's own computer
 
     @classmethod
     def start(cls) -> "Shell":
@@ -72,16 +88,28 @@ class Shell(InteractiveShell):
         )
         shell.enable_matplotlib()
         sys.stdout, sys.stderr = OUTPUTS.stdout, OUTPUTS.stderr
+        builtins.open = io.open = shell.open  # type: ignore[assignment]
         builtins.input = getpass.getpass = _no_input
         return shell
 
     def execute(self, source: str) -> Json:
-        self.went_on = self.out_of_memory = False
+        self.went_on = self.out_of_memory = self.found_file = False
         OUTPUTS.take()
         self.run_cell(source, store_history=True)
         if self.out_of_memory:
             raise MemoryError
-        return {"outputs": OUTPUTS.take(), "went_on": self.went_on}
+        return {"outputs": OUTPUTS.take(), "went_on": self.went_on, "found_file": self.found_file}
+
+    def open(self, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
+        """`open`, which also finds a file by its path on Windows, macOS or Colab."""
+        try:
+            return _open(file, mode, *args, **kwargs)
+        except FileNotFoundError:
+            same = _same_file(str(file)) if mode.startswith("r") else None
+            if same is None:
+                raise
+        self.found_file = True
+        return _open(same, mode, *args, **kwargs)
 
     async def run_ast_nodes(  # type: ignore[override]
         self,
@@ -92,7 +120,7 @@ class Shell(InteractiveShell):
     ) -> bool:
         """Like a kernel, except that an error does not take the rest of the cell with it.
 
-        After a package that is missing here, everything else runs. After any other error,
+        After a missing package or magic, everything else runs. After any other error,
         imports and definitions still do: they were there in the student's own kernel.
         """
         missing: set[str] = set()
@@ -104,7 +132,7 @@ class Shell(InteractiveShell):
             mode = interactivity if node is nodelist[-1] or interactivity == "all" else "none"
             if await super().run_ast_nodes([node], cell_name, interactivity=mode, **rest):
                 failed = True
-                if code.is_import(node) or code.uses([node]) & missing:
+                if code.is_import(node) or code.uses([node]) & {*missing, "get_ipython"}:
                     missing |= code.binds([node])
                 else:
                     broken = True

@@ -19,7 +19,7 @@ import numpy as np
 from regression_course.grading import code, values
 from regression_course.grading.model import Master, MasterCell, Role
 
-_SHOWING = ("print", "display", "plt", "ax", "sns")  # calls that leave their arguments alone
+_GROWING = ("append", "extend", "insert", "add", "update", "clear")
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Plan:
 
     trusted: dict[str, Any] = field(default_factory=dict)
     students: list[str] = field(default_factory=list)  # names to fetch
-    sequel: str = ""  # visible statements whose names the student's later cells rely on
+    data: set[str] = field(default_factory=set)  # the trusted names that locked cells computed
     unsupported: str = ""
 
 
@@ -107,7 +107,7 @@ class _Planner:
             self._declare(statement, bound)
             self.needs |= dict.fromkeys(bound, used)
         else:
-            changed = bound | (_changes(statement) - self.declared)
+            changed = bound | (code.changes(statement) - self.declared)
             inputs = self._with_needs(used | changed - bound)
             if not given or inputs & (
                 self.students | self.from_tests | self.shifting - self.declared
@@ -126,7 +126,7 @@ class _Planner:
         quoted = {n.value for n in nodes if isinstance(n, ast.Constant) and type(n.value) is str}
         quoted = {text.removeprefix("__main__.") for text in quoted}  # for mock.patch
         bound, used = code.binds(statements), code.uses(statements)
-        plan = Plan(sequel=self._sequel(cell))
+        plan = Plan()
         for name in sorted(self._with_needs(used | quoted & self.students) - self.from_tests):
             if name in self.broken:
                 plan.unsupported = f"the judge cannot import {name}: {self.broken[name]}"
@@ -135,6 +135,7 @@ class _Planner:
             elif name in self.recipes or name in self.students:
                 computed = self._compute(name)
                 plan.trusted |= computed
+                plan.data |= {name for name, value in computed.items() if values.is_plain(value)}
                 plan.students += [] if computed else [name]
             elif name not in bound and not hasattr(builtins, name):
                 plan.students.append(name)
@@ -142,22 +143,14 @@ class _Planner:
             plan.unsupported = "it is not valid Python"
         elif "get_ipython" in used:
             plan.unsupported = "it uses IPython magics or shell commands"
+        elif line := _tests_identity(statements, set(plan.students)):
+            plan.unsupported = f"line {line} asks whether data is shared, and the judge has copies"
         for statement in filter(code.is_import, statements):
             if not _imports_from(statement, self.editable):
                 self._declare(statement, code.binds([statement]))  # loaded once, not per student
         self._reassign(bound, self.from_tests)
         self.needs |= dict.fromkeys(code.defined(cell.source), used)
         return plan
-
-    def _sequel(self, test: MasterCell) -> str:
-        later = [c for c in self.cells[self.cells.index(test) + 1 :] if c.role is not Role.TEST]
-        wanted = code.uses(node for cell in later for node in code.statements(cell.source))
-        kept: list[ast.stmt] = []
-        for statement in reversed(code.statements(test.released)):
-            if code.binds([statement]) & wanted or (later and code.is_import(statement)):
-                kept.insert(0, statement)
-                wanted |= code.uses([statement])
-        return "\n".join(map(ast.unparse, kept))
 
     def _reassign(self, names: set[str], owner: set[str]) -> None:
         for group in (self.declared, self.students, self.from_tests):
@@ -214,34 +207,32 @@ class _Planner:
         return {name: value} if settled else {}
 
 
+def _tests_identity(statements: list[ast.stmt], students: set[str]) -> int:
+    """The line on which a test writes into the student's data, or compares it with `is`."""
+    theirs = set(students)
+    for node in (inner for statement in statements for inner in code.own_scope(statement)):
+        match node:
+            case ast.Assign([ast.Name(name)], ast.Call(ast.Name(called))) if called in students:
+                theirs.add(name)
+            case ast.Assign([ast.Name(name)]):
+                theirs.discard(name)
+            case ast.Subscript(ctx=ast.Store()) if code.root(node) & theirs:
+                return node.lineno
+            case ast.Call(ast.Attribute(ast.Subscript() as part, method)) if method in _GROWING:
+                if code.root(part) & theirs:
+                    return node.lineno
+            case ast.Compare(ast.Name(one), [ast.IsNot()], [ast.Name(other)]):
+                if {one, other} & students:
+                    return node.lineno
+            case ast.Attribute(attr="shares_memory" | "may_share_memory"):
+                return node.lineno
+    return 0
+
+
 def _imports_from(statement: ast.stmt, modules: set[str]) -> bool:
     if isinstance(statement, ast.ImportFrom):
         return statement.module in modules
     return isinstance(statement, ast.Import) and any(a.name in modules for a in statement.names)
-
-
-def _root(node: ast.AST) -> set[str]:
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return {node.id} if isinstance(node, ast.Name) else set()
-
-
-def _changes(statement: ast.AST) -> set[str]:
-    """The names whose values a statement may change in place."""
-    names: set[str] = set()
-    for node in code.own_scope(statement):
-        match node:
-            case (
-                ast.Attribute(ctx=ast.Store() | ast.Del())
-                | ast.Subscript(ctx=ast.Store() | ast.Del())
-            ):
-                names |= _root(node)
-            case ast.Expr(ast.Call(function, arguments)) if _root(function).isdisjoint(_SHOWING):
-                names |= set().union(*map(_root, arguments))
-                names |= _root(function) if isinstance(function, ast.Attribute) else set()
-            case ast.Call(ast.Attribute(owner, method)) if method.startswith(("fit", "pop")):
-                names |= _root(owner)
-    return names
 
 
 def _changed_by_functions(statement: ast.stmt) -> set[str]:
@@ -251,5 +242,5 @@ def _changed_by_functions(statement: ast.stmt) -> set[str]:
         if isinstance(node, ast.Global):
             names.update(node.names)
         elif isinstance(node, ast.FunctionDef):
-            names |= set().union(*map(_changes, node.body)) - code.local_names(node)
+            names |= set().union(*map(code.changes, node.body)) - code.local_names(node)
     return names

@@ -24,6 +24,7 @@ _DTYPE = re.compile(r"[<>|][biufcSUmM]\d{1,6}(\[\w{1,4}\])?")
 _PANDAS_DTYPE = re.compile(r"\w+(\[\w+(, [A-Z][\w/+:-]*|, (left|right|both|neither))?\])?")
 _SEQUENCES = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)}
 _MAPPINGS = {kind.__name__: kind for kind in (dict, Counter, OrderedDict)}
+_FACTORIES = {kind.__name__: kind for kind in (int, float, str, list, set, dict)}
 _SINGLETONS = {"NA": pd.NA, "NaT": pd.NaT, "Ellipsis": ...}
 _KEYS: type = type({}.keys())
 
@@ -39,7 +40,11 @@ _COMPOSITES: dict[type, tuple[Callable[[Any], tuple], Callable[..., Any]]] = {
     time: (lambda t: (t.isoformat(),), time.fromisoformat),
     datetime: (lambda d: (d.isoformat(),), datetime.fromisoformat),
     timedelta: (lambda d: (d.days, d.seconds, d.microseconds), timedelta),
-    defaultdict: (lambda d: (dict(d),), lambda d: defaultdict(None, d)),
+    defaultdict: (
+        lambda d: (getattr(d.default_factory, "__name__", ""), dict(d)),
+        lambda factory, items: defaultdict(_FACTORIES.get(factory), items),
+    ),
+    type({}.items()): (lambda items: (dict(items),), dict.items),
     _KEYS: (lambda keys: (list(keys),), lambda keys: dict.fromkeys(keys).keys()),
     pd.Timestamp: (lambda t: (t.isoformat(),), lambda t: pd.Timestamp(datetime.fromisoformat(t))),
     pd.Timedelta: (lambda d: (d.value,), lambda ns: pd.Timedelta(int(ns))),
@@ -81,6 +86,10 @@ def _column(column: Any) -> Any:
     return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
 
 
+def _has_methods(kind: type) -> bool:
+    return any(callable(value) and name[0] != "_" for name, value in vars(kind).items())
+
+
 def encode(value: Any, refer: Callable[[Any], list], within: tuple[int, ...] = ()) -> Any:
     kind = type(value)
     if value is None or kind in (bool, float, str):
@@ -115,7 +124,7 @@ def encode(value: Any, refer: Callable[[Any], list], within: tuple[int, ...] = (
             return ["objects", list(array.shape), each(array.flat)]
     if issubclass(kind, pd.api.extensions.ExtensionArray):
         return ["extension", str(value.dtype), each(value)]
-    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
+    if issubclass(kind, tuple) and hasattr(kind, "_fields") and not _has_methods(kind):
         return ["namedtuple", kind.__name__, list(value._fields), each(value)]
     if kind in (bytes, bytearray):
         return ["bytes", b64encode(value).decode()]
@@ -181,6 +190,14 @@ class NotPlain(Exception):
 def refuse(value: Any) -> Any:
     """A `refer` or `resolve` for callers that want plain data only."""
     raise NotPlain
+
+
+def is_plain(value: Any) -> bool:
+    try:
+        encode(value, refuse)
+    except NotPlain:
+        return False
+    return True
 
 
 def overwrite(target: Any, value: Any) -> bool:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from regression_course.grading import sanitize
 from regression_course.grading.model import Graded, Json, Master, Role
 from regression_course.grading.outputs import error_output
-from regression_course.grading.repair import Step, as_released
+from regression_course.grading.repair import as_released
 from regression_course.grading.results import Outcome, Verdict
+from regression_course.grading.steps import Step
 
 
 def graded(
@@ -22,7 +23,7 @@ def graded(
     for index, step in enumerate(steps):
         cell = _cell(step, index)
         if step.slot and step.slot.points is not None:
-            blank = step.unanswered and outcome.readable
+            blank = step.unanswered
             manual = Verdict(step.slot.grade_id, step.slot.points, 0.0 if blank else None)
             outcome.verdicts.append(verdicts.get(step, manual))
         if step.cell.kind == "code":
@@ -36,7 +37,7 @@ def graded(
         cells.insert(0, _markdown("attention", sanitize.safe_markdown(banner, {})))
     document = {"cells": cells, "metadata": master.metadata, "nbformat": 4, "nbformat_minor": 5}
     unanswered = [step.slot.grade_id for step in steps if step.slot and step.unanswered]
-    return Graded(outcome, json.dumps(document).encode(), unanswered * outcome.readable)
+    return Graded(outcome, json.dumps(document).encode(), unanswered)
 
 
 def ungraded(master: Master, problems: list[str]) -> Graded:

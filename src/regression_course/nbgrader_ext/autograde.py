@@ -40,6 +40,9 @@ class Autograder(Takeover):
             self.converter.log.warning("Autograde.%s is not used by this grader.", steps)
         failures = 0
         for name in self.chosen_assignments():
+            for folder in self.course.misnamed("submitted", name):
+                self.converter.log.error("Not graded: rename %a, which is not UTF-8.", folder)
+                failures += 1
             if students := self.chosen_students("submitted", name):
                 with self.course.gradebook() as gradebook:
                     failures += _Run(self, gradebook, name).grade(students)

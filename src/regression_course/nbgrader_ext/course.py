@@ -69,7 +69,11 @@ class Course:
 
     def students(self, step: str, assignment: str) -> list[str]:
         """The students who have a folder for the assignment at this step."""
-        return _names(self.folder(step, assignment, "\0"))
+        return [name for name in _names(self.folder(step, assignment, "\0")) if _is_text(name)]
+
+    def misnamed(self, step: str, assignment: str) -> list[str]:
+        """Folders that cannot be a student's, because their names are not valid Unicode."""
+        return [name for name in _names(self.folder(step, assignment, "\0")) if not _is_text(name)]
 
     def assignments(self, only: str | None = None) -> list[str]:
         """Every assignment in source/, or just the one named, which must exist."""
@@ -125,6 +129,10 @@ class Course:
         ):
             live.backup(saved)
         return partial.replace(copy)
+
+
+def _is_text(name: str) -> bool:
+    return name.encode(errors="replace").decode() == name
 
 
 def _names(pattern: Path) -> list[str]:

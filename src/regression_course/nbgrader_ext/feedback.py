@@ -73,10 +73,12 @@ class FeedbackWriter(Takeover):
 
     def _for_students(self, cell: Json) -> Json:
         marks, source = cell["metadata"].get("nbgrader", {}), "".join(cell["source"])
-        if (marks.get("grade") or marks.get("task")) and not marks.get("solution"):
-            # What a test said comes from its verdict; its outputs may hold tracebacks.
-            return cell | {"source": self.redact(source), "outputs": []}
-        return cell | {"source": source}
+        if not marks or marks.get("solution"):
+            return cell | {"source": source}
+        # What a test said comes from its verdict; its outputs may hold tracebacks.
+        return (
+            cell | {"source": self.redact(source)} | ({"outputs": []} if marks.get("grade") else {})
+        )
 
     def _redact(self, source: str) -> str:
         cell = from_dict(

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from dateutil import parser, tz
 
@@ -45,9 +46,15 @@ class Submission:
         if not re.match(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d", text):
             raise ValueError(f"{text[:40]!r} is not a date and time")
         try:
-            moment = parser.parse(text, tzinfos=_zone)
+            clock, _, zone = text.rpartition(" ")
+            if re.fullmatch(r"[A-Z]\w+(/[\w+-]+)+", zone):  # such as America/Los_Angeles
+                moment = parser.parse(clock).replace(tzinfo=ZoneInfo(zone))
+            else:
+                moment = parser.parse(text, tzinfos=_zone)
+            if moment.tzinfo is None:
+                return moment
             return moment.astimezone(UTC).replace(tzinfo=None)
-        except (OverflowError, ValueError) as error:
+        except (OverflowError, ValueError, KeyError, OSError) as error:
             raise ValueError(f"{text[:40]!r} is not a date and time") from error
 
 

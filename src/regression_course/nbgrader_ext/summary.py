@@ -22,7 +22,7 @@ class Standing(NamedTuple):
     @classmethod
     def of(cls, record: Record) -> "Standing":
         by_hand = f" ({record.undecided:g} by hand)" if record.undecided else ""
-        total = f"{record.score:g}/{record.points:g}{by_hand}"
+        total = f"{record.score:g}/{record.points:g}{by_hand}" if record.readable else "no score"
         causes = " ".join(record.causes)
         return cls(record.fingerprint, record.work, record.score, total, record.status, causes)
 
