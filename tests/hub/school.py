@@ -179,14 +179,16 @@ class School:
             self.hub.config_file.write_text(before)
 
     def stop(self):
+        """At once, as a power cut would. A test that wants a clean stop sends SIGTERM."""
         if self.running:
             children = psutil.Process(self.process.pid).children(recursive=True)
-            self.process.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                self.process.wait(PATIENCE)
             self.process.kill()
             self.process.wait()
             _end(children)
+            self.wait_for_ports()
+
+    def wait_for_ports(self):
+        until(lambda: not any(map(listening, range(self.port, self.port + 4))), "the ports")
 
     def identity(self, login=None):
         """What makes a process that person's, or the grader's, as the Hub would start it."""
@@ -224,23 +226,21 @@ class School:
         self.stop()
         mine = [entry for entry in pwd.getpwall() if Path(entry.pw_dir).is_relative_to(self.folder)]
         uids = {entry.pw_uid for entry in mine}
-        _end(
-            [
-                p
-                for p in psutil.process_iter(["uids"])
-                if p.info["uids"] and p.info["uids"].real in uids
-            ]
-        )
+        _end(processes_of(uids))
         for entry in mine:
             run("userdel", "--force", entry.pw_name, check=False)
-        shutil.rmtree(self.folder)
+        run("rm", "-rf", self.folder)
+
+
+def processes_of(uids):
+    found = psutil.process_iter(["uids", "status"])
+    return [p for p in found if p.info["uids"].real in uids and p.info["status"] != "zombie"]
 
 
 def _end(processes):
     for process in processes:
         with suppress(psutil.NoSuchProcess):
             process.kill()
-    psutil.wait_procs(processes, timeout=3)
 
 
 def obstacle():

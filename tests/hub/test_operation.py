@@ -6,13 +6,11 @@ import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
 import pytest
-from hub.school import ROOT, free_ports, run, until
+from hub.school import ROOT, free_ports, processes_of, run, until
 
-from regression_course.hub.accounts import lookup
+from regression_course.hub.accounts import lookup, managed
 from regression_course.hub.audit import audit
-from regression_course.hub.system import listening
 
 pytestmark = pytest.mark.xdist_group("hub")
 
@@ -47,9 +45,16 @@ def test_thirty_students_handing_in_at_once_lose_nothing(school):
         assert (folder / "timestamp.txt").read_text() == stamp
 
 
+def test_a_due_date_set_outside_the_course_command_reaches_students(school):
+    school.grader("nbgrader", "db", "assignment", "add", "drill", "--duedate=2040-01-06 17:00 UTC")
+    status = school.ask(school.ada, {"action": "status"}).stdout
+    assert "due Fri 6 Jan 2040, 12:00 EST" in status
+
+
 def test_a_dry_run_changes_nothing(installed):
     other = installed.folder / "other"
-    installed.command("init", other)
+    other.mkdir()
+    shutil.copy(ROOT / "nbgrader_config.py", other)
     before = {path: path.stat()[:7] for path in (other, *other.rglob("*"))}
     prefix, teacher = installed.folder / "other-hub", f"{installed.tag}-dry"
     arguments = ["hub", "install", "--dry-run", "--prefix", prefix, "--instructor", teacher]
@@ -95,22 +100,13 @@ def test_a_restart_keeps_everything_even_after_a_kill(school):
     status = school.ask(student, {"action": "status"}).stdout
 
     school.process.kill()
-    until(lambda: not any(map(listening, range(school.port, school.port + 4))), "the ports")
+    school.wait_for_ports()
     refusal = school.student(student, "nbgrader", "submit", "drill", check=False)
     assert refusal.returncode and "Your files are safe" in refusal.output
     school.start()
     school.process.terminate()
     assert school.process.wait(180) == 0
-    uid = pwd.getpwnam(student).pw_uid
-    until(
-        lambda: (
-            not any(
-                p.info["uids"].real == uid and p.info["status"] != "zombie"
-                for p in psutil.process_iter(["uids", "status"])
-            )
-        ),
-        "the server to stop",
-    )
+    until(lambda: not processes_of({pwd.getpwnam(student).pw_uid}), "the server to stop")
     school.start()
 
     assert session.get(f"{school.url}/hub/home", allow_redirects=False).status_code == 200
@@ -178,6 +174,10 @@ def test_the_manuals_backup_restores_onto_a_bare_machine(school):
     school.student(student, "nbgrader", "fetch_assignment", "drill")
     stamp = school.hand_in(student, "before the backup")
     school.stop()
+    until(
+        lambda: not processes_of({pwd.getpwnam(name).pw_uid for name in managed(school.hub)}),
+        "all to end",
+    )
     manual("Back up")
     school.command("hub", "uninstall", "--yes")
     assert not lookup(student) and (school.course / "gradebook.db").owner() == "root"
