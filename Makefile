@@ -9,7 +9,7 @@ demo: .venv/.course
 
 lab: .venv/.course
 	course build
-	jupyter lab
+	jupyter lab --ServerApp.jpserver_extensions=regression_course.nbgrader_ext.lab=True
 
 test: .venv/.dev
 	pytest -n 2 --dist loadgroup

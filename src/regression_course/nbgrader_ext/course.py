@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import shutil
 import sqlite3
 import sysconfig
 from collections.abc import Iterator
@@ -115,11 +116,23 @@ class Course:
         finally:
             lock.release()
 
+    def file_submission(self, assignment: str, student: str, fresh: Path) -> Path | None:
+        """Move a folder into submitted/. Returns where the one that it replaces is kept."""
+        target, kept = self.folder("submitted", assignment, student), None
+        if os.path.lexists(target):
+            (self.root / "replaced").mkdir(mode=0o700, exist_ok=True)
+            kept = self.root / "replaced" / student / assignment / _now()
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(target, kept)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(fresh, target)
+        return kept
+
     def back_up_gradebook(self) -> Path | None:
         """Copy an SQLite gradebook into backups/, and return the copy."""
         if self.database_file is None or not self.database_file.exists():
             return None
-        copy = self.root / "backups" / f"gradebook-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.db"
+        copy = self.root / "backups" / f"gradebook-{_now()}.db"
         copy.parent.mkdir(mode=0o700, exist_ok=True)
         partial = self.workspace() / "backup.db"
         partial.unlink(missing_ok=True)
@@ -129,6 +142,10 @@ class Course:
         ):
             live.backup(saved)
         return partial.replace(copy)
+
+
+def _now() -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
 
 
 def _is_text(name: str) -> bool:

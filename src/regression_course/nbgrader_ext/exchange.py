@@ -203,14 +203,8 @@ class Collect(Located, default.ExchangeCollect):
         )
         if self.coursedir.groupshared:
             self.set_perms(fresh, 0o664, 0o2775)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if target.exists():  # it may have come from elsewhere, or have been mended by hand
-            kept = self.course.root / "replaced" / student / self.assignment
-            kept.parents[1].mkdir(mode=0o700, exist_ok=True)
-            kept.mkdir(parents=True, exist_ok=True)
-            shutil.move(target, kept / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}")
+        if kept := self.course.file_submission(self.assignment, student, fresh):
             self.log.info("Updating submission: %s (the earlier one is in %s)", student, kept)
-        shutil.move(fresh, target)
         return True
 
     def _supersedes(self, time: datetime, target: Path) -> bool:

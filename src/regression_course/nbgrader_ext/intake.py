@@ -236,11 +236,4 @@ class _Intake:
                 self.db.execute(insert(table), rows)
         self.db.commit()
         for student in self.staged:
-            folder = self.course.folder("submitted", self.assignment, student)
-            if folder.exists() or folder.is_symlink():
-                kept = self.course.root / "replaced" / student / self.assignment
-                (self.course.root / "replaced").mkdir(mode=0o700, exist_ok=True)
-                kept.mkdir(parents=True, exist_ok=True)
-                shutil.move(folder, kept / f"{self.now:%Y%m%d-%H%M%S-%f}")
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(self.staging / student, folder)
+            self.course.file_submission(self.assignment, student, self.staging / student)

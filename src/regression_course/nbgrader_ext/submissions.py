@@ -18,6 +18,8 @@ MAX_FILES = 2000
 MAX_DEPTH = 20
 TIMESTAMP = "timestamp.txt"
 RECEIPTS = (TIMESTAMP, "submission_secret.txt")  # written by the exchange, not by the student
+# In a shared exchange a student can swap a file for a link or a pipe while it is being collected.
+_NO_LINKS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 LITTER = re.compile(
     "|".join(
         fnmatch.translate(pattern)
@@ -80,7 +82,7 @@ def read_submission(folder: Path) -> Submission:
         return Submission(refusal="The submission's folder is a link, and links are not followed.")
     try:
         size = 0
-        for name, entry in _walk(str(folder), "", MAX_DEPTH):
+        for name, entry, parent in _walk(str(folder), None, "", MAX_DEPTH):
             status = entry.stat(follow_symlinks=False)
             size += status.st_size
             if size > MAX_BYTES:
@@ -88,9 +90,9 @@ def read_submission(folder: Path) -> Submission:
             if len(submission.files) + len(submission.skipped) >= MAX_FILES:
                 raise ValueError(f"has more than {MAX_FILES} files")
             if stat.S_ISREG(status.st_mode):
-                with open(entry, "rb") as file:
+                with open(os.open(entry.name, _NO_LINKS, dir_fd=parent), "rb") as file:
                     kept = submission.receipts if name in RECEIPTS else submission.files
-                    kept[name] = file.read()
+                    kept[name] = file.read(status.st_size)
             else:
                 submission.skipped.append(name)
     except ValueError as error:
@@ -100,13 +102,20 @@ def read_submission(folder: Path) -> Submission:
     return submission
 
 
-def _walk(folder: str, prefix: str, depth: int) -> Iterator[tuple[str, os.DirEntry[str]]]:
+def _walk(
+    folder: str, parent: int | None, prefix: str, depth: int
+) -> Iterator[tuple[str, os.DirEntry[str], int]]:
+    """Each entry's relative path, the entry, and the descriptor of the folder that holds it."""
     if depth == 0:
         raise ValueError(f"has folders more than {MAX_DEPTH} deep")
-    for entry in sorted(os.scandir(folder), key=lambda e: (e.name not in RECEIPTS, e.name)):
-        if LITTER.match(entry.name):
-            continue
-        if entry.is_dir(follow_symlinks=False):
-            yield from _walk(entry.path, f"{prefix}{entry.name}/", depth - 1)
-        else:
-            yield prefix + entry.name, entry
+    here = os.open(folder, _NO_LINKS | os.O_DIRECTORY, dir_fd=parent)
+    try:
+        for entry in sorted(os.scandir(here), key=lambda e: (e.name not in RECEIPTS, e.name)):
+            if LITTER.match(entry.name):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                yield from _walk(entry.name, here, f"{prefix}{entry.name}/", depth - 1)
+            else:
+                yield prefix + entry.name, entry, here
+    finally:
+        os.close(here)
