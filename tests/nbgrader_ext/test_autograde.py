@@ -2,12 +2,15 @@
 
 import os
 import shutil
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 
 import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
+from nbgrader.api import get_alembic_version
 from nbgrader.apps.api import NbGraderAPI
 from support import (
     BIN,
@@ -127,6 +130,9 @@ def test_extra_credit_given_to_earlier_work_is_flagged(course):
 def test_the_environment_need_not_be_activated(tmp_path):
     make_course(tmp_path, build=False)
     assert "release written" in run(tmp_path, "course", "build", env={"PATH": "/usr/bin:/bin"})
+    with closing(sqlite3.connect(tmp_path / "gradebook.db")) as database:
+        [(version,)] = database.execute("SELECT version_num FROM alembic_version")
+    assert version == get_alembic_version()  # as if nbgrader had made it
 
 
 def test_a_cell_with_manual_marks_cannot_be_dropped_by_accident(course):
@@ -267,3 +273,13 @@ def test_hidden_parts_of_read_only_cells_stay_out_of_the_feedback(tmp_path):
     autograde(course)
     commands.convert(course, "GenerateFeedback", "sums")
     assert "secret_word" not in (tmp_path / "feedback/ann/sums/lab.html").read_text()
+
+
+def test_an_edit_that_keeps_the_size_and_the_date_is_noticed(course, monkeypatch):
+    monkeypatch.setattr("regression_course.nbgrader_ext.inventory.SETTLED_NS", 0)
+    autograde(course)
+    path = course.folder("submitted", "sums", "bob") / "lab.ipynb"
+    before = path.stat()
+    path.write_bytes(path.read_bytes().replace(b"x + 6", b"x * x"))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert autograde(course) == {"bob"}

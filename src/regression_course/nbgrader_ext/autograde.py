@@ -1,6 +1,5 @@
 """`nbgrader autograde`, and formgrader's button: grade what has changed, and say how it went."""
 
-import hashlib
 import mimetypes
 from collections.abc import Iterator
 from contextlib import closing
@@ -13,11 +12,12 @@ from regression_course.grading import trial
 from regression_course.grading.model import Job
 from regression_course.grading.pool import Pool, Result
 from regression_course.nbgrader_ext import cells, sources
+from regression_course.nbgrader_ext.inventory import take_inventory
 from regression_course.nbgrader_ext.penalties import refresh_penalties
 from regression_course.nbgrader_ext.records import Record, each_record
 from regression_course.nbgrader_ext.saving import GradeSaver
 from regression_course.nbgrader_ext.settings import Grader
-from regression_course.nbgrader_ext.submissions import Submission, digest_files, read_submission
+from regression_course.nbgrader_ext.submissions import Submission, read_submission
 from regression_course.nbgrader_ext.summary import Standing, shown, summarise
 from regression_course.nbgrader_ext.takeover import Takeover
 
@@ -82,7 +82,7 @@ class _Run:
             self.log.error("Not graded, as they are not in the gradebook: %s", ", ".join(strangers))
             students = [student for student in students if student in self.saver.students]
             self.failures += len(strangers)
-        due = [s for s in students if self.takeover.converter.force or not self._is_current(s)]
+        due = students if self.takeover.converter.force else self._due(students)
         self.log.info(
             "%s: %d to grade, %d unchanged.", self.name, len(due), len(students) - len(due)
         )
@@ -111,22 +111,17 @@ class _Run:
             self.log.warning("Students' code runs unconfined, with all of your rights.")
         return Pool(self.assignment, settings.workers)
 
-    def _read(self, student: str) -> Submission:
-        return read_submission(self.course.folder("submitted", self.name, student))
-
-    def _fingerprint(self, submission: Submission) -> str:
-        rest = [submission.digest, digest_files(submission.receipts)]
-        rest += [submission.refusal, *submission.skipped]
-        return f"{self.tests}:{hashlib.sha256(ascii(rest).encode()).hexdigest()}"
-
-    def _is_current(self, student: str) -> bool:
-        record = self.before.get(student)
-        stamp = self.course.folder("autograded", self.name, student) / STAMP
-        return (
-            record is not None
-            and stamp.exists()
-            and record.fingerprint == stamp.read_text() == self._fingerprint(self._read(student))
-        )
+    def _due(self, students: list[str]) -> list[str]:
+        """Those whose grades or autograded folder are not of this work and these tests."""
+        due = []
+        for student, folder in take_inventory(self.course, self.name, students).items():
+            wanted, before = f"{self.tests}:{folder.fingerprint}", self.before.get(student)
+            stamp = self.course.folder("autograded", self.name, student) / STAMP
+            if not (
+                before and stamp.exists() and before.fingerprint == stamp.read_text() == wanted
+            ):
+                due.append(student)
+        return due
 
     def _back_up_before_new_tests(self, due: list[str]) -> None:
         before = [self.before[student].fingerprint for student in due if student in self.before]
@@ -162,7 +157,7 @@ class _Run:
         for student in students:
             folder = self.course.folder("submitted", self.name, student)
             self.takeover.before(sorted(folder.glob("*.ipynb")))
-            submission = self.in_flight[student] = self._read(student)
+            submission = self.in_flight[student] = read_submission(folder)
             own = {
                 n: data for n, data in submission.files.items() if n not in self.assignment.files
             }
@@ -177,7 +172,8 @@ class _Run:
         final = all(graded.final for graded in result.values())
         self.failures += not final
         outcomes = {name: graded.outcome for name, graded in result.items()}
-        record = Record(self._fingerprint(submission) * final, submission.digest, outcomes)
+        fingerprint = f"{self.tests}:{submission.fingerprint}" if final else ""
+        record = Record(fingerprint, submission.digest, outcomes)
         if submission.skipped:
             left_out = f"Links are not followed; left out: {', '.join(submission.skipped[:5])}."
             next(iter(outcomes.values())).repairs.append(left_out)

@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import sqlite3
-import sysconfig
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -17,7 +16,8 @@ from filelock import FileLock, Timeout
 from jupyter_core.paths import jupyter_config_path
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
-from sqlalchemy import make_url
+from nbgrader.dbutil import ALEMBIC_DIR
+from sqlalchemy import NullPool, create_engine, inspect, make_url
 from traitlets.config import Config, PyFileConfigLoader
 
 from regression_course.errors import CourseError
@@ -90,9 +90,7 @@ class Course:
         raise CourseError(f"There is no assignment {only!r}. {hint}")
 
     def gradebook(self) -> Gradebook:
-        # To make a gradebook nbgrader runs `alembic`, which is not on PATH without activation.
-        if (scripts := sysconfig.get_path("scripts")) not in os.get_exec_path():
-            os.environ["PATH"] = os.pathsep.join([scripts, *os.get_exec_path()])
+        _stamp_if_new(self.directory.db_url)
         return Gradebook(self.directory.db_url, self.directory.course_id or "default_course")
 
     def workspace(self) -> Path:
@@ -142,6 +140,20 @@ class Course:
         ):
             live.backup(saved)
         return partial.replace(copy)
+
+
+def _stamp_if_new(url: str) -> None:
+    """Give a new gradebook its schema version.
+
+    nbgrader would run the `alembic` program for it, which takes seconds and has to be on PATH.
+    """
+    engine = create_engine(url, poolclass=NullPool)
+    if not inspect(engine).get_table_names():
+        from alembic.migration import MigrationContext
+        from alembic.script import ScriptDirectory
+
+        with engine.begin() as connection:
+            MigrationContext.configure(connection).stamp(ScriptDirectory(ALEMBIC_DIR), "head")
 
 
 def _now() -> str:

@@ -26,37 +26,39 @@ class Folder(NamedTuple):
     digest: str
     timestamp: datetime | None
     timestamp_readable: bool
+    fingerprint: str
 
 
 def take_inventory(course: Course, assignment: str, students: Iterable[str]) -> dict[str, Folder]:
     path = course.root / ".course" / f"inventory-{assignment}.json"
-    before = {}
+    known = {}  # by student: the signature, then the fields of `Folder`
     with suppress(OSError, ValueError):
-        before = json.loads(path.read_bytes())
-    found, after = {}, {}
+        known = json.loads(path.read_bytes())
+    found, learnt = {}, {}
     for student in students:
         folder = course.folder("submitted", assignment, student)
         signature = _signature(folder)
-        if signature in before:
-            digest, written, readable = after[signature] = before[signature]
-            found[student] = Folder(digest, written and datetime.fromisoformat(written), readable)
-            continue
-        submission = read_submission(folder)
-        digest, timestamp, readable = found[student] = _summary(submission)
-        if signature and not submission.refusal:  # another user might be able to read it
-            after[signature] = [digest, timestamp and timestamp.isoformat(), readable]
-    if after != before:
+        match known.get(student):
+            case [seen, digest, written, readable, fingerprint] if seen == signature:
+                timestamp = written and datetime.fromisoformat(written)
+                found[student] = Folder(digest, timestamp, readable, fingerprint)
+            case _:
+                submission = read_submission(folder)
+                found[student] = _summary(submission)
+                if signature and not submission.refusal:  # another user might be able to read it
+                    learnt[student] = [signature, *found[student]]
+    if learnt:
         with suppress(CourseError, OSError):  # looking needs no right to write
             course.workspace()
-            save(path, json.dumps(after).encode())
+            save(path, json.dumps(known | learnt, default=str).encode())
     return found
 
 
 def _summary(submission: Submission) -> Folder:
     try:
-        return Folder(submission.digest, submission.timestamp(), True)
+        return Folder(submission.digest, submission.timestamp(), True, submission.fingerprint)
     except ValueError:
-        return Folder(submission.digest, None, False)
+        return Folder(submission.digest, None, False, submission.fingerprint)
 
 
 def _signature(folder: Path) -> str | None:

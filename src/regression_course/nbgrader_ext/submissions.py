@@ -8,6 +8,7 @@ import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -35,10 +36,16 @@ class Submission:
     skipped: list[str] = field(default_factory=list)  # links and other things that are no file
     refusal: str = ""  # why none of the files was read
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Changes when the work does, but not when the same work is handed in again."""
         return digest_files(self.files)
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with anything that grading reads, the time of handing in among it."""
+        parts = [self.digest, digest_files(self.receipts), self.refusal, *self.skipped]
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
     def timestamp(self) -> datetime | None:
         """When it was handed in, in naive UTC like the gradebook. ValueError if unreadable."""
