@@ -1,5 +1,6 @@
 """Installed outside the checkout, the package writes a course that works."""
 
+import re
 import shutil
 import site
 import subprocess
@@ -65,6 +66,8 @@ def test_init_then_demo(repository, tmp_path, kind):
     assert all("20 / 24" in rows[name] for name in ("right", "right-restyled", "right-damaged"))
     assert "10 / 24" in rows["partly-right"] and " 0 / 24" in rows["blank"]
     assert "twice too large" in rows["mistake-1"]
+    points = re.findall(r"^ right\S* +(\d+) /", said, re.MULTILINE)
+    assert points[0::3] == points[1::3] == points[2::3]
     assignments = 1 if kind == "git" else 5
     assert len(list(mine.glob("demo/feedback/*/*/*.html"))) == 8 * assignments
     assert "mistake-1" in (mine / "demo/grades.csv").read_text()
