@@ -8,8 +8,9 @@ demo: .venv/.course
 	course demo
 
 lab: .venv/.course
-	course build
-	jupyter lab --ServerApp.jpserver_extensions=regression_course.nbgrader_ext.lab=True
+	test -e gradebook.db || course build
+	test -e work || cp -R release work
+	course lab
 
 test: .venv/.dev
 	pytest -n 2 --dist loadgroup

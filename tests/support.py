@@ -22,6 +22,14 @@ ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 needs_confinement = pytest.mark.skipif(bool(confine.obstacle()), reason=str(confine.obstacle()))
 needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+# Runs a program as if on a kernel without Landlock.
+NO_LANDLOCK = """
+import errno, os, sys, pyseccomp
+rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "landlock_create_ruleset")
+rules.load()
+os.execv(sys.argv[1], sys.argv[1:])
+"""
 
 
 def marked(cell, name, **flags):

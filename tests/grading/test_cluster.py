@@ -10,21 +10,24 @@ from contextlib import ExitStack, contextmanager
 import psutil
 import pytest
 from distributed import Client, Security
-from support import BIN, FULL, ROOT, Work, make_course, needs_confinement, records, scores, submit
+from support import (
+    BIN,
+    FULL,
+    NO_LANDLOCK,
+    ROOT,
+    Work,
+    make_course,
+    needs_confinement,
+    records,
+    scores,
+    submit,
+)
 
 from regression_course.errors import CourseError
 from regression_course.grading import cluster
 from regression_course.nbgrader_ext import commands
 
 pytestmark = needs_confinement
-# Makes a worker's kernel look like one without Landlock.
-NO_LANDLOCK = """
-import errno, os, sys, pyseccomp
-rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "landlock_create_ruleset")
-rules.load()
-os.execv(sys.argv[1], sys.argv[1:])
-"""
 
 
 def free_port():

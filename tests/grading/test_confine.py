@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from grading import confined_attempts
-from support import Work, make_course, needs_confinement, run, submit
+from support import BIN, NO_LANDLOCK, Work, make_course, needs_confinement, run, submit
 
 from regression_course.errors import CourseError
 from regression_course.grading import confine
@@ -74,3 +74,12 @@ def test_doctor_tries_the_host_and_reads_the_settings(tmp_path):
     said = run(tmp_path, "course", "doctor", succeeds=False)
     assert "ok    Students' code cannot use the network" in said
     assert "FAIL  `nbgrader autograde` would run students' code unconfined" in said
+
+
+@needs_confinement
+def test_without_landlock_the_demo_runs_and_says_so(tmp_path):
+    make_course(tmp_path, settings="c.Grader.allow_unconfined = False", build=False)
+    course = ["python", "-c", NO_LANDLOCK, BIN / "course"]
+    said = run(tmp_path, *course, "demo")
+    assert "runs unconfined: the kernel offers no Landlock" in said and "6 / 8" in said
+    assert "cannot be confined" in run(tmp_path, *course, "doctor", succeeds=False)

@@ -13,8 +13,6 @@ from hub.school import ROOT, free_ports, until
 
 from regression_course.hub.system import listening
 
-EXTENSION = "--ServerApp.jpserver_extensions=regression_course.nbgrader_ext.lab=True"
-
 
 @pytest.fixture
 def lab(tmp_path):
@@ -28,7 +26,7 @@ def lab(tmp_path):
     options.append("--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
     options.append("--LabApp.extension_manager=readonly")
     server = subprocess.Popen(
-        [sys.executable, "-m", "jupyterlab", EXTENSION, *options],
+        [sys.executable, "-m", "regression_course", "lab", *options],
         cwd=course,
         env=os.environ | {"HOME": str(tmp_path), "JUPYTER_TOKEN": token},
     )

@@ -3,7 +3,7 @@ import ast
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell
-from support import answer, make_course, run, sums, write_source
+from support import Work, answer, make_course, run, sums, write_source
 
 from regression_course.errors import CourseError
 from regression_course.grading.folders import read_files, write_files
@@ -52,3 +52,15 @@ def test_a_release_that_differs_is_replaced_only_by_force(course):
     write_files(course.root, {"release/sums/notes.txt": b"by hand"})
     said = run(course.root, "nbgrader", "generate_assignment", "sums", succeeds=False)
     assert "--force" in said and (course.root / "release/sums/notes.txt").exists()
+
+
+def test_answers_typed_into_a_release_survive_a_build(course):
+    commands.convert(course, "GenerateAssignment", "sums")
+    write_source(course.root, sums()[1:])
+    commands.convert(course, "GenerateAssignment", "sums")
+    assert not (course.root / "replaced").exists()
+    work = bytes(Work(course))
+    (course.root / "release/sums/lab.ipynb").write_bytes(work)
+    commands.convert(course, "GenerateAssignment", "sums")
+    [kept] = course.root.glob("replaced/release/sums/*/lab.ipynb")
+    assert kept.read_bytes() == work

@@ -1,6 +1,7 @@
 """Commands that start, build and check a course."""
 
 import logging
+import os
 import sys
 import textwrap
 from pathlib import Path
@@ -86,6 +87,16 @@ def demo(assignment: Assignment = None) -> None:
         )
         demo_output.show_scores(records)
     demo_output.show_files(copy, names, demo.wrap_up(copy, names))
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def lab(context: typer.Context) -> None:
+    """Open JupyterLab with nbgrader's tools. Options go to `jupyter lab`."""
+    from regression_course.nbgrader_ext.course import Course
+
+    os.chdir(Course.find().root)
+    extension = "--ServerApp.jpserver_extensions=regression_course.nbgrader_ext.lab=True"
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "jupyterlab", extension, *context.args])
 
 
 @app.command()

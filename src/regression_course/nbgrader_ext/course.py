@@ -118,13 +118,16 @@ class Course:
         """Move a folder into submitted/. Returns where the one that it replaces is kept."""
         target, kept = self.folder("submitted", assignment, student), None
         if os.path.lexists(target):
-            (self.root / "replaced").mkdir(mode=0o700, exist_ok=True)
-            kept = self.root / "replaced" / student / assignment / _now()
-            kept.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(target, kept)
+            shutil.move(target, kept := self.keeping_place(student, assignment))
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(fresh, target)
         return kept
+
+    def keeping_place(self, owner: str, assignment: str) -> Path:
+        """A new path in replaced/, for work that would otherwise be overwritten."""
+        (self.root / "replaced").mkdir(mode=0o700, exist_ok=True)
+        (folder := self.root / "replaced" / owner / assignment).mkdir(parents=True, exist_ok=True)
+        return folder / _now()
 
     def back_up_gradebook(self) -> Path | None:
         """Copy an SQLite gradebook into backups/, and return the copy."""

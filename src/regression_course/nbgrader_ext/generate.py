@@ -1,5 +1,11 @@
 """`nbgrader generate_assignment`: a self-contained release, and the gradebook to match."""
 
+import shutil
+from pathlib import Path
+
+import nbformat
+from nbgrader import utils
+
 from regression_course.errors import CourseError
 from regression_course.grading.folders import read_files
 from regression_course.nbgrader_ext.cells import save_cells
@@ -20,6 +26,11 @@ class Generator(Takeover):
                     "Add --force, or run `course build`, to replace it."
                 )
             note = "" if self.converter.no_database else self._save(source)
+            if stale and any(map(_was_worked_in, folder.glob("*.ipynb"))):
+                kept = shutil.copytree(folder, self.course.keeping_place("release", name))
+                self.converter.log.warning(
+                    "Someone had worked in %s. It is kept in %s.", folder, kept
+                )
             if stale:
                 self.publish(folder, source.release())
             state = "written" if stale else "up to date"
@@ -32,6 +43,18 @@ class Generator(Takeover):
             if not known and not self.converter.create_assignment:
                 raise CourseError(f"There is no assignment {source.name} in the gradebook.")
             return save_cells(self.course, gradebook, source)
+
+
+def _was_worked_in(path: Path) -> bool:
+    """Whether a released notebook has been run or answered."""
+    try:
+        cells = nbformat.reader.reads(path.read_text("utf-8-sig")).cells
+        answers = [cell for cell in cells if utils.is_solution(cell)]
+        return any(cell.get("outputs") for cell in cells) or any(
+            cell.metadata.nbgrader.checksum != utils.compute_checksum(cell) for cell in answers
+        )
+    except Exception:  # whatever it is, generation did not write it so
+        return True
 
 
 def stale_files(course: Course, source: Source) -> list[str]:
