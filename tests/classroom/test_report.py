@@ -1,8 +1,5 @@
-import shutil
 from datetime import UTC, datetime
 
-import pytest
-from playwright.sync_api import sync_playwright
 from support import needs_chromium
 
 from regression_course.classroom.marks import Exercise, Marks, State, Work
@@ -26,12 +23,6 @@ def work(id, section, cost, gradient, *mistakes):
 
 def marks(*everyone):
     return Marks("lab", EXERCISES, list(everyone), None, datetime(2027, 2, 5, tzinfo=UTC))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @needs_chromium

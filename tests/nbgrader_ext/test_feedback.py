@@ -1,11 +1,8 @@
 """Feedback pages, and the graded notebooks that formgrader shows, in a real browser."""
 
-import shutil
-
 import nbformat
 import pytest
 from nbconvert import HTMLExporter
-from playwright.sync_api import sync_playwright
 from support import Work, graded, make_course, needs_chromium, run, submit, sums
 
 from regression_course.nbgrader_ext import commands
@@ -59,12 +56,6 @@ def course(tmp_path_factory):
         gradebook.db.commit()
     run(course.root, "nbgrader", "generate_feedback", "sums")
     return course
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 def page_of(course, student):

@@ -6,8 +6,6 @@ from enum import StrEnum
 
 from regression_course.classroom.people import Student
 
-NOT_ATTEMPTED = "not attempted"  # among the names of mistakes
-
 
 class State(StrEnum):
     FINAL = "final"

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from regression_course.classroom.marks import NOT_ATTEMPTED, Exercise, Marks, State, Work
+from regression_course.classroom.marks import Exercise, Marks, State, Work
 from regression_course.classroom.output import count, plain, save
 from regression_course.classroom.status import tasks
 from regression_course.classroom.times import spell
+from regression_course.grading.results import NOT_ATTEMPTED
 
 RETEACH_BELOW = 0.8  # of the class with full marks
 STRUGGLING_BELOW = 0.5  # of the points that have been decided

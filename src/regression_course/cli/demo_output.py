@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 from regression_course.grading import confine
+from regression_course.grading.results import NOT_ATTEMPTED
 from regression_course.nbgrader_ext.course import Course
 from regression_course.nbgrader_ext.records import Record
 
@@ -32,7 +33,7 @@ def show_scores(records: dict[str, Record]) -> None:
     )
     for student, record in records.items():
         named = [(v.name, mistake) for v in record.verdicts if v.points for mistake in v.mistakes]
-        found = [f"{name}: {mistake}" for name, mistake in named if mistake != "not attempted"]
+        found = [f"{name}: {mistake}" for name, mistake in named if mistake != NOT_ATTEMPTED]
         if skipped := len(named) - len(found):
             found.append(f"{skipped} not attempted")
         if repairs := sum(len(outcome.repairs) for outcome in record.notebooks.values()):

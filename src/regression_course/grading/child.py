@@ -15,7 +15,7 @@ from regression_course.grading.shell import OUTPUTS, Shell
 _OPERATIONS = {
     function.__name__: function
     for function in (getattr, setattr, len, iter, next, bool, int, float, str, repr, hash, abs)
-    + (isinstance, issubclass, dir, __import__, reversed)
+    + (isinstance, issubclass, dir, __import__)
 }
 
 

@@ -1,14 +1,12 @@
 """Decide which of a student's files is the notebook, whatever it is called."""
 
-import re
 from dataclasses import dataclass, field
 
 from regression_course.grading.model import Master
-from regression_course.grading.notebook import Unusable, read_cells
+from regression_course.grading.notebook import Unusable, is_notebook, read_cells
 from regression_course.grading.repair import Repaired, repair
 
 MAX_CANDIDATES = 20
-_NOTEBOOK = re.compile(r"\.ipynb", re.IGNORECASE)  # anywhere: browsers add .txt and .json
 
 
 @dataclass
@@ -16,10 +14,6 @@ class Choice:
     repaired: Repaired | None  # None if there is nothing to grade
     problems: list[str] = field(default_factory=list)
     folder: str = ""  # the one that the notebook is in, with its slash
-
-
-def is_notebook(name: str) -> bool:
-    return bool(_NOTEBOOK.search(name))
 
 
 def choose(files: dict[str, bytes], master: Master, siblings: list[Master]) -> Choice:

@@ -62,10 +62,9 @@ class Judge:
             self._prepare(plan, modules)
             try:
                 result, failure = self._execute(cell), ""
-            except (Exception, SystemExit) as error:
-                result, failure = None, self._explain(error, cell)
             except BaseException as error:
-                if type(error).__name__ != "Failed":  # what pytest.raises throws
+                from_pytest = type(error).__name__ == "Failed"  # what pytest.raises throws
+                if not (isinstance(error, Exception | SystemExit) or from_pytest):
                     raise
                 result, failure = None, self._explain(error, cell)
             self._share_rebindings()

@@ -26,6 +26,10 @@ class Cell:
     attachments: Json = field(default_factory=dict)
 
 
+def is_notebook(name: str) -> bool:
+    return ".ipynb" in name.lower()  # anywhere: browsers add .txt and .json
+
+
 def read_cells(data: bytes) -> list[Cell]:
     if len(data) > MAX_BYTES:
         raise Unusable(f"is larger than {MAX_BYTES >> 20} MB")

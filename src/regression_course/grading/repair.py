@@ -5,6 +5,7 @@ The result has every one of the instructor's cells, once and in order, and the s
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from regression_course.grading import code, matching, mending
 from regression_course.grading.matching import is_written, squeezed
@@ -24,7 +25,7 @@ class Repaired:
     notes: list[str] = field(default_factory=list)
     doubt: str = ""  # why a person should look at it all the same
 
-    @property
+    @cached_property
     def answers(self) -> list[str]:
         answers = [(s.cell, s.slot) for s in self.steps if s.slot and s.role is Role.ANSWER]
         return [squeezed(cell.source) for cell, slot in answers if not _hollow(cell, slot)]

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+NOT_ATTEMPTED = "not attempted"  # among the names of mistakes
+
 
 class Status(StrEnum):
     GRADED = "graded"

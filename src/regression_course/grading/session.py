@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from regression_course.grading import code, folders, pictures
-from regression_course.grading.choose import is_notebook
 from regression_course.grading.judge import Judge
 from regression_course.grading.kernel import Kernel, Stopped
 from regression_course.grading.model import Job, Json, Limits, Master, MasterCell, Role
-from regression_course.grading.notebook import Cell
+from regression_course.grading.notebook import Cell, is_notebook
 from regression_course.grading.nursery import Nursery, Opening
 from regression_course.grading.outputs import error_output
 from regression_course.grading.proxy import Link, Unsupported
-from regression_course.grading.results import Outcome, Verdict
+from regression_course.grading.results import NOT_ATTEMPTED, Outcome, Verdict
 from regression_course.grading.sanitize import OutputFilter
 from regression_course.grading.steps import Step
 from regression_course.grading.trust import Plan
@@ -182,7 +181,7 @@ class Session:
             and error["ename"] != "NotImplementedError"
         ):
             cause = f"Your answer's cell ended with {error['ename']}: {error['evalue'][:300]}"
-            if set(verdict.mistakes) <= {"not attempted"}:
+            if set(verdict.mistakes) <= {NOT_ATTEMPTED}:
                 syntax = error["ename"] in ("SyntaxError", "IndentationError", "TabError")
                 verdict.mistakes = ["syntax error" if syntax else "the cell did not finish"]
                 lines = verdict.message.splitlines() if "Mistake:" not in verdict.message else []

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from regression_course.grading.folders import read_files
+from regression_course.grading.model import Json
 from regression_course.hub.layout import write_whole
 
-Json = dict[str, Any]
 STAMP = "fetched"  # in the notebook's metadata
 EARLIER = "earlier-versions"  # beside the assignments' folders
 NOTICE = "**The next cell was corrected.** Your version is kept. It is now released as:\n\n{}"

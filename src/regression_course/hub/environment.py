@@ -12,6 +12,7 @@ from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 from regression_course.errors import CourseError
+from regression_course.grading.folders import read_files, write_files
 from regression_course.hub.layout import Hub
 from regression_course.hub.system import barrier, run
 
@@ -120,11 +121,6 @@ def _canonical(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def _code(folder: Path) -> dict[Path, bytes]:
-    files = (path for path in folder.rglob("*") if "__pycache__" not in path.parts)
-    return {path.relative_to(folder): path.read_bytes() for path in files if path.is_file()}
-
-
 def _installed_package(hub: Hub) -> Path | None:
     return next((site / PACKAGE.name for site in hub.env.glob("lib/*/site-packages")), None)
 
@@ -132,20 +128,20 @@ def _installed_package(hub: Hub) -> Path | None:
 def code_is_current(hub: Hub) -> bool:
     installed = _installed_package(hub)
     launcher = hub.env / "bin/course"
-    return installed is not None and launcher.exists() and _code(installed) == _code(PACKAGE)
+    return (
+        installed is not None and launcher.exists() and read_files(installed) == read_files(PACKAGE)
+    )
 
 
 def install_code(hub: Hub) -> None:
     """Copy the package alone: its wheel would bring the solutions along."""
     target = _installed_package(hub)
     assert target is not None
-    code, distribution = _code(PACKAGE), metadata.distribution(DISTRIBUTION)
+    code, distribution = read_files(PACKAGE), metadata.distribution(DISTRIBUTION)
     about = distribution.read_text("METADATA") or ""
     for old in target.parent.glob(f"{PACKAGE.name}*"):
         shutil.rmtree(old)
-    for name, content in code.items():
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        (target / name).write_bytes(content)
+    write_files(target, code)
     info = target.with_name(
         f"{PACKAGE.name}-{re.findall(r'(?m)^Version: (.*)', about)[0]}.dist-info"
     )

@@ -10,6 +10,7 @@ from nbgrader.api import Gradebook, MissingEntry
 from regression_course.errors import CourseError
 from regression_course.grading import trial
 from regression_course.grading.model import Job
+from regression_course.grading.notebook import is_notebook
 from regression_course.grading.pool import Pool, Result
 from regression_course.nbgrader_ext import cells, sources
 from regression_course.nbgrader_ext.inventory import take_inventory
@@ -196,4 +197,4 @@ class _Run:
 def _is_page(name: str) -> bool:
     """Notebooks and web pages of the student's, which formgrader would serve with their scripts."""
     kind = mimetypes.guess_type(name)[0] or ""
-    return ".ipynb" in name.lower() or kind.endswith(("html", "xml"))
+    return is_notebook(name) or kind.endswith(("html", "xml"))

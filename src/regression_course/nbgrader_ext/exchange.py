@@ -106,11 +106,8 @@ def _wanted(exchange: Located, student: str) -> bool:
     return (student == pattern or fnmatch.fnmatchcase(student, pattern)) and student not in excluded
 
 
-def _dated(submission: Submission) -> datetime | None:
-    try:
-        return submission.timestamp()
-    except ValueError:
-        return None
+def _dated(receipts: dict[str, bytes]) -> datetime | None:
+    return Submission(receipts=receipts).known_timestamp()
 
 
 class Collect(Located, default.ExchangeCollect):
@@ -130,7 +127,7 @@ class Collect(Located, default.ExchangeCollect):
             student, found, rest = name.rpartition(f"+{self.assignment}+")
             if not (found and _wanted(self, student)):
                 continue
-            time = _dated(Submission(receipts={TIMESTAMP: os.fsencode(rest.partition("+")[0])}))
+            time = _dated({TIMESTAMP: os.fsencode(rest.partition("+")[0])})
             if time is None or not student or student.startswith("."):
                 self.log.warning("Ignored %r, which is not named like a submission.", name)
             elif self._is_genuine(self.inbound / name, student):
@@ -209,7 +206,7 @@ class Collect(Located, default.ExchangeCollect):
 
     def _supersedes(self, time: datetime, target: Path) -> bool:
         stamp = (target / TIMESTAMP).read_bytes() if (target / TIMESTAMP).is_file() else None
-        earlier = _dated(Submission(receipts={TIMESTAMP: stamp})) if stamp else None
+        earlier = _dated({TIMESTAMP: stamp}) if stamp else None
         if earlier is None:  # put there by hand or from an LMS: only later work replaces it
             earlier = datetime.fromtimestamp(target.stat().st_mtime, UTC).replace(tzinfo=None)
         elif self.before_duedate:
@@ -239,7 +236,7 @@ class ReleaseFeedback(Located, default.ExchangeReleaseFeedback):
                 continue
             for page in folder.glob("*.html"):
                 if hub:
-                    time = _dated(Submission(receipts=receipts))
+                    time = _dated(receipts)
                     stamp = time.strftime(STAMP) if time else UNDATED
                     target = hub.returned(student) / assignment / stamp / page.name
                     target.parent.mkdir(parents=True, exist_ok=True)

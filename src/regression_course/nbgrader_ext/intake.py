@@ -176,10 +176,7 @@ class _Intake:
             outcome = result.new
         else:
             present = read_submission(folder)
-            try:
-                then = present.timestamp()
-            except ValueError:
-                then = None
+            then = present.known_timestamp()
             serial = int(self.arrivals.get((student, present.digest), {}).get("serial", 0))
             if present.digest == digest:
                 outcome = result.retimed if time and stored(time) != then else result.unchanged

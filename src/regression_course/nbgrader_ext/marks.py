@@ -18,10 +18,10 @@ from nbgrader.api import (
 from sqlalchemy import Row, func, select
 
 from regression_course.classroom.deadlines import Deadlines, days_begun
-from regression_course.classroom.marks import NOT_ATTEMPTED, Exercise, Marks, State, Work
+from regression_course.classroom.marks import Exercise, Marks, State, Work
 from regression_course.classroom.people import Student
 from regression_course.errors import CourseError
-from regression_course.grading.results import Verdict
+from regression_course.grading.results import NOT_ATTEMPTED, Verdict
 from regression_course.nbgrader_ext import sources
 from regression_course.nbgrader_ext.course import Course
 from regression_course.nbgrader_ext.inventory import Folder, take_inventory

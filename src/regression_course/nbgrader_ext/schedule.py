@@ -13,6 +13,7 @@ from regression_course.classroom.output import save
 from regression_course.classroom.people import Student
 from regression_course.classroom.times import read_extension, read_time, spell
 from regression_course.errors import CourseError
+from regression_course.hub.layout import STAMP
 from regression_course.nbgrader_ext.course import Course
 from regression_course.nbgrader_ext.penalties import due_dates, refresh_penalties
 from regression_course.nbgrader_ext.students import read_register
@@ -92,7 +93,7 @@ def set_received(course: Course, assignment: str, who: str, when: str) -> tuple[
 
 def timestamp_file(moment: datetime) -> bytes:
     """In the one spelling that nbgrader itself reads correctly."""
-    return f"{stored(moment):%Y-%m-%d %H:%M:%S.%f} UTC".encode()
+    return stored(moment).strftime(STAMP).encode()
 
 
 def _is_none(when: str) -> bool:

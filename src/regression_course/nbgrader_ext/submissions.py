@@ -60,11 +60,16 @@ class Submission:
                 moment = parser.parse(clock).replace(tzinfo=ZoneInfo(zone))
             else:
                 moment = parser.parse(text, tzinfos=_zone)
-            if moment.tzinfo is None:
-                return moment
             return moment.astimezone(UTC).replace(tzinfo=None)
         except (OverflowError, ValueError, KeyError, OSError) as error:
             raise ValueError(f"{text[:40]!r} is not a date and time") from error
+
+    def known_timestamp(self) -> datetime | None:
+        """For callers to whom an unreadable time is as good as none."""
+        try:
+            return self.timestamp()
+        except ValueError:
+            return None
 
 
 def _zone(name: str | None, offset: int | None) -> object:
