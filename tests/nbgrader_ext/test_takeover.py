@@ -28,3 +28,8 @@ def test_a_broken_installation_stops_nbgrader_instead_of_running_stock(tmp_path)
     config.write_text(config.read_text().replace("regression_course.", "not_installed."))
     run(tmp_path, "nbgrader", "autograde", "sums", succeeds=False)
     assert not (tmp_path / "autograded").exists()
+
+
+def test_windows_is_pointed_to_wsl(tmp_path):
+    start = "import sys; sys.platform = 'win32'; import regression_course.nbgrader_ext.autograde"
+    assert "Run them in WSL 2" in run(tmp_path, "python", "-c", start, succeeds=False)

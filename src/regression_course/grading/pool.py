@@ -48,8 +48,6 @@ class Pool:
     """Grades one assignment's jobs. `grade` may be called from several threads."""
 
     def __init__(self, assignment: Assignment, workers: int = 0) -> None:
-        if sys.platform == "win32":
-            raise CourseError("Grading does not run on Windows itself. Run it in WSL 2.")
         if assignment.limits.confined and (obstacle := confine.obstacle()):
             raise CourseError(
                 f"Students' code cannot be confined here: {obstacle}. {confine.WAYS_FORWARD}"
