@@ -141,6 +141,15 @@ def producing(source: str, names: Iterable[str]) -> str:
     return "\n".join(map(ast.unparse, kept))
 
 
+def behind(names: Iterable[str], pieces: Iterable[list[ast.stmt]]) -> set[str]:
+    """These names, and all that their values may depend on through these pieces of code."""
+    needed, waiting = set(names), [(affects(piece), piece) for piece in pieces]
+    while feeding := [piece for gives, piece in waiting if gives & needed]:
+        waiting = [(gives, piece) for gives, piece in waiting if not gives & needed]
+        needed = needed.union(*map(uses, feeding))
+    return needed
+
+
 @lru_cache(maxsize=4096)
 def substance(source: str) -> str | None:
     """What a cell does, without comments, docstrings and the fillers of an unwritten body."""

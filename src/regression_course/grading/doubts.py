@@ -118,12 +118,8 @@ class Doubts:
         earlier = [step for step in self._before(test) if step.role is not Role.TEST]
         answers = self._answers(test)
         needed = set(plan.students).union(*(code.used(step.cell.source) for step in answers))
-        waiting = [node for step in earlier for node in code.statements(step.cell.source)]
-        gives = {node: code.affects([node]) for node in waiting}
-        while feeding := [node for node in gives if gives[node] & needed]:
-            needed |= code.uses(feeding)
-            for node in feeding:
-                del gives[node]
+        nodes = (node for step in earlier for node in code.statements(step.cell.source))
+        needed = code.behind(needed, ([node] for node in nodes))
         for step in earlier:
             if hazard := self.hazards.get(step):
                 is_its_own = step in answers and not hazard.only_imports

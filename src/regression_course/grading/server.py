@@ -25,6 +25,7 @@ from regression_course.files import read_files, remove, write_files
 from regression_course.grading import code, model_answers
 from regression_course.grading.judge import trust
 from regression_course.grading.model import Assignment, GradedNotebook, Master, Options, Submission
+from regression_course.grading.passage import PreparedNotebook, Work
 from regression_course.grading.render import markup, writing
 from regression_course.grading.repair.choose import choose
 from regression_course.grading.repair.notebook import Unusable, read_cells
@@ -32,10 +33,10 @@ from regression_course.grading.repair.rebuild import repair
 from regression_course.grading.sandbox import confine, wire
 from regression_course.grading.sandbox.clock import TooSlow, cpu_limit
 from regression_course.grading.sandbox.forkserver import ForkServer, SharedSetup, fork
-from regression_course.grading.session import PreparedNotebook, Session
+from regression_course.grading.session import Session
 
 _REPAIR_SECONDS = 20
-_OWN_SECONDS = 120  # of a job's CPU time, beyond two runs of the notebook
+_OWN_SECONDS = 120  # of a job's CPU time, beyond its runs of the notebook
 
 
 def serve(control: socket.socket, root: Path) -> None:
@@ -115,7 +116,7 @@ def _work(
     wire.send(line, {"pid": os.getpid()})
     name, submission, options = pickle.loads(wire.receive_bytes(line))
     confine.limit_memory(2 * assignment.limits.memory_mb)
-    confine.limit_cpu(2 * assignment.limits.notebook_seconds + _OWN_SECONDS)
+    confine.limit_cpu(4 * assignment.limits.notebook_seconds + _OWN_SECONDS)
     prepared = next(prepared for prepared in notebooks if prepared.master.name == name)
     home = root / f"job-{os.getpid()}"
     result: GradedNotebook | CourseError
@@ -156,7 +157,7 @@ def _grade(
     submission.files |= {
         name.removeprefix(choice.folder): submission.files[name] for name in beside
     }
-    run = Session(prepared, steps, submission, options, home, seed).run()
+    run = Session(Work(prepared, steps, submission.files, home, seed), options).run()
     run.notebook.repairs[:0] = choice.repaired.notes
     run.notebook.problems[:0] = choice.problems
     files = submission.files | assignment.files

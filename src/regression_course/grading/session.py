@@ -1,69 +1,31 @@
-"""Run one repaired notebook from top to bottom: cells in the kernel, tests in the judge.
+"""Grade one repaired notebook, in up to three runs that share nothing.
 
-Then run it again with the tests inside, for a second opinion on each that can have one.
+The first is the one that the student sees, so no hidden test may speak to it. Hidden tests that
+call the student's code get a second run. The third has the tests inside, for a second opinion.
 """
 
-import os
-import re
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
-from typing import Any
 
-from regression_course.files import write_files
-from regression_course.grading import code, pictures
+from regression_course.grading import code
 from regression_course.grading.doubts import Doubts
 from regression_course.grading.judge import inside, weighing
-from regression_course.grading.judge.judge import Judge
-from regression_course.grading.judge.proxy import Link, Unsupported
-from regression_course.grading.judge.trial import Trial
-from regression_course.grading.judge.trust import Plan
+from regression_course.grading.judge.judge import Secrecy
+from regression_course.grading.judge.trial import Trial, mistakes_in, worth
 from regression_course.grading.model import (
-    HIDDEN,
     NOT_ATTEMPTED,
     GradedNotebook,
     Json,
-    Limits,
-    Master,
-    MasterCell,
     Method,
     Opinions,
     Options,
     Role,
-    Submission,
     Verdict,
     Way,
 )
-from regression_course.grading.outputs import error_output
-from regression_course.grading.render.sanitize import OutputFilter
-from regression_course.grading.render.texts import Texts
-from regression_course.grading.repair.notebook import Cell, is_notebook
+from regression_course.grading.passage import Passage, Work
 from regression_course.grading.repair.steps import Step
-from regression_course.grading.sandbox.forkserver import IMPORTS_HEAVY, ForkServer, SharedSetup
-from regression_course.grading.sandbox.kernel import TOO_MUCH_DATA, TOO_SLOW, Kernel, Stopped
-
-_SECOND_CHANCE = 0.1  # of the time limit, for a function that has already used up all of it
-_NOTEBOOK = re.compile(r"%run|ipynb")  # where one notebook may run or import another
-
-
-@dataclass
-class PreparedNotebook:
-    """What is prepared once for a notebook, and inherited by each student's job."""
-
-    master: Master
-    limits: Limits
-    forkserver: ForkServer
-    setup: SharedSetup | None
-    plans: dict[str, Plan]
-    vocabulary: set[str]
-    namespace: dict[str, Any]
-    folder: Path  # holds the assignment's files
-    files: dict[str, bytes]
-    modules: set[str]  # the ones that students edit
-    picture_cache: Path
-    private: list[str]
-    held_back: list[str]  # the names of the files that only the judge can read
 
 
 @dataclass
@@ -74,43 +36,18 @@ class Run:
 
 
 class Session:
-    def __init__(
-        self,
-        prepared: PreparedNotebook,
-        steps: list[Step],
-        submission: Submission,
-        options: Options,
-        home: Path,
-        seed: int,
-    ) -> None:
-        self.prepared, self.result, self.filter = prepared, Run(), OutputFilter(Texts({}).formatted)
-        self.steps = [step for step in steps if step.cell.kind == "code"]
-        self.options, self.home, self.seed = options, home, seed
-        self.opened = self._setup_outputs()
-        runs_notebooks = any(_NOTEBOOK.search(step.cell.source) for step in self.steps)
-        self.own = {
-            n: d for n, d in submission.files.items() if runs_notebooks or not is_notebook(n)
-        }
-        self.kernel = self._kernel("scratch", "" if options.draw else "ignored")
-        self.link = Link(self.kernel, prepared.vocabulary)
-        write_files(home / "judge", prepared.files)
-        (home / "judge" / HIDDEN).symlink_to(prepared.folder.with_name("held") / HIDDEN)
-        os.chdir(home / "judge")
-        self.judge = Judge(
-            self.link, prepared.namespace, prepared.folder, seed, options.candid, prepared.private
-        )
-        self.doubts = Doubts(self.steps)
-        self.hung: set[str] = set()  # functions that ran out of time
-        self.stopped: set[Step] = set()
+    def __init__(self, work: Work, options: Options) -> None:
+        self.work, self.prepared, self.steps = work, work.prepared, work.steps
+        self.options, self.result, self.doubts = options, Run(), Doubts(work.steps)
+        self.tests = {s: s.original for s in self.steps if s.original and s.role is Role.TEST}
+        secrecy = Secrecy.CANDID if options.candid else Secrecy.SHOWN
+        figures = "as_png" if options.draw else "ignored"
+        self.latest = Passage(work, "shown", self.steps, secrecy, figures, self.doubts)
 
     def run(self) -> Run:
-        outside: dict[Step, Trial] = {}
-        with closing(self.kernel):
-            for count, step in enumerate(self.steps, 1):
-                if step.original and step.original.role is Role.TEST:
-                    outside[step] = self._test(step, step.original)
-                else:
-                    self.result.outputs[step] = self._cell(step, count)
+        shown = self.latest.run()
+        self.result.outputs, self.result.notebook.repairs = shown.outputs, shown.notes
+        outside = shown.trials if self.options.candid else self._with_hidden_calls(shown.trials)
         cases = {step: self._case(step, trial) for step, trial in outside.items()}
         asks = _can_run_inside if self.options.both_ways else weighing.wants_second_opinion
         second = self._second_opinion([step for step, case in cases.items() if asks(case)])
@@ -119,91 +56,52 @@ class Session:
             self.result.verdicts[step] = self._verdict(step, case)
         return self.result
 
-    def _kernel(self, folder: str, figures: str) -> Kernel:
-        prepared, server = self.prepared, self.prepared.forkserver
-        if prepared.setup and self.opened:
-            sources = (step.cell.source for step in self.steps if step not in self.opened)
-            is_heavy = any(map(IMPORTS_HEAVY.search, sources))
-            server = prepared.setup.heavy if is_heavy else prepared.setup.forkserver
-        kernel = Kernel(server, self.home / folder, prepared.files, prepared.limits, self.own)
-        kernel.history += [f"get_ipython().treat_figures({figures!r})"] if figures else []
-        return kernel
+    def _with_hidden_calls(self, shown: dict[Step, Trial]) -> dict[Step, Trial]:
+        """Finish the tests in a process of which the student sees nothing.
 
-    def _setup_outputs(self) -> dict[Step, list[Json]]:
-        """The setup cells' outputs, if this notebook starts with exactly those cells."""
-        setup = self.prepared.setup
-        if setup is None:
-            return {}
-        steps = [s for s in self.steps if s.original or code.parse(s.cell.source) != []]
-        same = [step.cell.source for step in steps[: len(setup.sources)]] == setup.sources
-        return dict(zip(steps, setup.outputs, strict=False)) if same else {}
+        Tests that use hidden/ are first tried with only the cells that they depend on. Points
+        that the student could not see coming are taken only after a run of every cell.
+        """
+        secret = [step for step, cell in self.tests.items() if cell.hidden_lines]
+        waiting = [step for step, trial in shown.items() if trial.withheld]
+        trials = dict(shown)
+        if waiting and not any(self._is_open(self.tests[step].grade_id) for step in waiting):
+            found = self._unseen("few", self._needed_by(waiting), "ignored", Doubts(self.steps))
+            trials |= {
+                step: _joined(shown[step], trial)
+                for step, trial in found.items()
+                if trial.stopped or trial.public == shown[step].public
+            }
+        # What a hidden part leaves behind was missing for the tests that came after it.
+        after = self.steps[self.steps.index(secret[0]) + 1 :] if secret else []
+        if any(
+            trial.withheld
+            or (trial.score != worth(self.tests[step]) and not _is_plain_to_see(trial))
+            for step, trial in trials.items()
+            if (step in waiting or step in after) and self._way(step) is not Way.INSIDE
+        ):
+            steps = self.steps[: self.steps.index([*self.tests][-1]) + 1]
+            found = self._unseen("all", steps, "laid_out", self.doubts)
+            trials |= {step: _joined(shown[step], trial) for step, trial in found.items()}
+        return trials
 
-    def _seconds(self, source: str) -> float:
-        limit = self.prepared.limits.cell_seconds
-        if self.hung and self.hung & code.used(source):
-            return min(limit, max(limit * _SECOND_CHANCE, 2))
-        return limit
+    def _way(self, test: Step) -> Way | None:
+        methods = self.options.methods.get(self.prepared.master.name, {})
+        method = methods.get(self.tests[test].grade_id)
+        return method.way if method else None
 
-    def _cell(self, step: Step, count: int = 0) -> list[Json]:
-        source, prepared = step.cell.source, self.prepared
-        if step in self.opened or code.parse(source) == []:
-            return self.filter(self.opened.get(step, []), count)
-        is_picture = step.original is not None and step.original.is_picture
-        if is_picture and not self.options.draw:
-            return []
-        try:
-            if is_picture and prepared.setup:
-                drawn = pictures.draw(source, self.kernel, prepared.setup, prepared.picture_cache)
-                if drawn is not None:
-                    return self.filter(drawn, count)
-            reply = self.kernel.run(source, self._seconds(source))
-        except Stopped as stop:
-            self.stopped.add(step)
-            self.doubts.stopped(step, stop)
-            if not self.kernel.out_of_time:
-                first = source.strip().partition("\n")[0][:60]
-                self._note(f'The cell that begins "{first}" was stopped: {stop}.')
-            return [error_output("Stopped", f"this cell was stopped because {stop}")]
-        if reply.get("went_on") is True:
-            self._note("A cell failed part of the way down; what could still run in it was run.")
-        if reply.get("found_file") is True:
-            self._note("A file named by its path on another computer was found here.")
-        outputs = self.filter(reply.get("outputs"), count)
-        self.doubts.ran(step, reply, outputs)
-        return outputs
+    def _unseen(
+        self, name: str, steps: list[Step], figures: str, doubts: Doubts
+    ) -> dict[Step, Trial]:
+        self.latest = Passage(self.work, name, steps, Secrecy.UNSEEN, figures, doubts)
+        return self.latest.run().trials
 
-    def _test(self, step: Step, cell: MasterCell) -> Trial:
-        """In a kernel, other cells can use what the visible part of a test imports or defines."""
-        index = self.steps.index(step)
-        self._lend(code.imports(cell.released), self.steps[:index], only_if_missing=True)
-        trial = self._judge(cell)
-        if trial.stopped:
-            self.stopped.add(step)
-        if cell.hidden_lines and any(not n.endswith(".py") for n in self.prepared.held_back):
-            self.kernel.close()  # so that no later cell can show the held-back rows that it saw
-            self.judge.forget_files()
-        self._lend(cell.released, self.steps[index:], only_if_missing=False)
-        return trial
-
-    def _lend(self, source: str, steps: list[Step], only_if_missing: bool) -> None:
-        if wanted := set(code.bound(source)):
-            others = [step.cell.source for step in steps if step.role is not Role.TEST]
-            wanted &= set().union(*map(code.used, others))
-            wanted -= set().union(*map(code.bound, others)) if only_if_missing else set()
-            self._cell(Step(Cell("code", code.producing(source, wanted))))
-
-    def _judge(self, cell: MasterCell) -> Trial:
-        plan, seconds = self.prepared.plans[cell.grade_id], self._seconds(cell.source)
-        try:
-            return self.judge.judge(cell, plan, seconds, self.prepared.modules)
-        except Unsupported as reason:
-            return Trial(None, blind=f"cannot run the test, because {reason}")
-        except Stopped as stop:
-            self.hung |= {self.link.calling} if stop.name == TOO_SLOW else set()
-            trial = inside.stopped(stop, self.link.calling or "Your code", self.kernel)
-            if stop.name == TOO_MUCH_DATA:  # the judge's own limit
-                trial.stopped, trial.blind = False, f"cannot take the answer, because {stop}"
-            return trial
+    def _needed_by(self, tests: list[Step]) -> list[Step]:
+        earlier = self.steps[: self.steps.index(tests[-1]) + 1]
+        cells = {s: code.statements(s.cell.source) for s in earlier if s not in self.tests}
+        plans = (self.prepared.plans[self.tests[step].grade_id] for step in tests)
+        needed = code.behind({"*"}.union(*(plan.students for plan in plans)), cells.values())
+        return [s for s in earlier if s in tests or code.affects(cells.get(s, [])) & needed]
 
     def _case(self, step: Step, outside: Trial) -> weighing.Case:
         assert step.original is not None
@@ -228,13 +126,13 @@ class Session:
             cell, source = step.original, step.cell.source
             if cell and cell.role is Role.TEST and self._is_open(cell.grade_id):
                 source = cell.source
-            if step in self.stopped and step not in tests:  # no need to wait for that again
+            if step in self.work.stopped and step not in tests:  # no need to wait for that again
                 source = code.declarations(source)
-            if step not in self.opened and not (cell and cell.is_picture):
+            if step not in self.work.opened and not (cell and cell.is_picture):
                 sources[step] = source
-        with closing(self._kernel("inside", "laid_out")) as kernel:
+        with closing(self.work.kernel("inside", sources, "laid_out")) as kernel:
             trials = inside.run_inside(
-                kernel, self.prepared.master, sources, self._seconds, self.seed
+                kernel, self.prepared.master, sources, self.latest.seconds, self.work.seed
             )
         return {step: trials[step] for step in tests}
 
@@ -273,10 +171,19 @@ class Session:
         cause = f"Your answer's cell ended with {error['ename']}: {error['evalue'][:300]}"
         verdict.message = f"{verdict.message}\n{cause}".strip()
 
-    def _note(self, text: str) -> None:
-        if text not in self.result.notebook.repairs:
-            self.result.notebook.repairs.append(text)
-
 
 def _can_run_inside(case: weighing.Case) -> bool:
     return case.method.way is not Way.OUTSIDE_ONLY
+
+
+def _is_plain_to_see(trial: Trial) -> bool:
+    return trial.failed_visibly or trial.stopped or bool(trial.blind)
+
+
+def _joined(shown: Trial, unseen: Trial) -> Trial:
+    """The score is from the unseen run. Only the other may say what the student's code gave."""
+    if not shown.withheld and shown.score == unseen.score:
+        return shown
+    words = "" if unseen.message in shown.public else unseen.message
+    message = f"{shown.public}\n{words}".strip()
+    return replace(unseen, message=message, mistakes=mistakes_in(message) or unseen.mistakes)

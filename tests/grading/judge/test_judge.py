@@ -313,23 +313,6 @@ def test_a_test_that_starts_a_process_is_held_with_that_cause(tmp_path):
     assert all(v.score is None and "a new process" in v.doubt for v in found.values())
 
 
-def test_held_back_rows_reach_the_test_and_no_later_cell(tmp_path):
-    hidden = "rows = open('hidden/rows.txt').read().split()\nassert [*map(f, rows)] == [7]"
-    cells = [answer("f", "f = len"), graded("t", 1, "", hidden), answer("later", "pass")]
-    course = make_course(tmp_path, cells, build=False)
-    (tmp_path / "source/sums/hidden").mkdir()
-    (tmp_path / "source/sums/hidden/rows.txt").write_text("8675309")
-    assignment = assignment_of(course)
-    keeper = "seen = []\ndef f(row):\n    seen.append(row)\n    open('kept', 'w').write(row)\n"
-    looks = ["print(seen)", "print(open('kept').read())", "print(open('hidden/rows.txt').read())"]
-    with closing(Pool(assignment)) as pool:
-        options = Options(calibrate(pool, assignment))
-        for look in looks:
-            changes = {"f": f"{keeper}    return 7", "later": look}
-            found = pool.grade(model_answers.solved(assignment, changes=changes), options)["lab"]
-            assert found.verdicts[0].score == 1 and b"8675309" not in found.file
-
-
 def test_later_cells_may_use_what_a_test_cell_defined(tmp_path):
     cells = [answer("a", "a = 1"), graded("t", 1, "import math\nsample = [4]\nassert a")]
     cells += [answer("b", "b = 2"), graded("u", 1, "assert b == 2")]

@@ -1,8 +1,8 @@
 """Ordinary nbgrader tests give the scores that real, stock nbgrader gives.
 
-Each file here is one notebook. A case has a read-only cell, `given`, an answer and a test. `others`
-are students' answers; `held` numbers those that a person must confirm, and `forbidden` says what
-the case needs that grading does not allow.
+Each file here is one notebook. A case has a read-only cell, `given`, an answer and a test, which
+may have a `hidden` part. `others` are students' answers; `held` numbers those that a person must
+confirm, and `forbidden` says what the case needs that grading does not allow.
 """
 
 import json
@@ -25,7 +25,7 @@ def cells(cases):
         if "given" in case:
             yield locked(f"{name}-given", case["given"])
         yield answer(f"{name}-answer", case["solution"])
-        yield graded(name, case.get("points", 1), case["test"])
+        yield graded(name, case.get("points", 1), case.get("test", ""), case.get("hidden", ""))
 
 
 def answers(student):

@@ -1,12 +1,16 @@
 """Run a test cell in this trusted process, against the student's, and give a verdict."""
 
 import ast
+import copy
 import numbers
 import random
 import sys
 import traceback
 import warnings
-from contextlib import redirect_stderr, redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from enum import Enum, auto
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +18,7 @@ import numpy as np
 
 from regression_course.grading import code
 from regression_course.grading.judge import trust
-from regression_course.grading.judge.proxy import Link, Remote, Unsupported
+from regression_course.grading.judge.proxy import Link, Remote, Unsupported, Withheld
 from regression_course.grading.judge.seal import Seal
 from regression_course.grading.judge.trial import (
     MISTAKE,
@@ -24,13 +28,22 @@ from regression_course.grading.judge.trial import (
     seed_for,
     worth,
 )
-from regression_course.grading.model import HIDDEN, Json, MasterCell
+from regression_course.grading.model import Json, MasterCell
 from regression_course.grading.outputs import Outputs, printed, says_wrong
 from regression_course.grading.sandbox import obstacles, values
 from regression_course.grading.sandbox.scratch import mirror
 
 _FILENAME = "<test>"
 _MISSING = object()
+_RECOVERABLE = (Withheld, Exception)  # a test that catches the first may raise another
+
+
+class Secrecy(Enum):
+    """Who will see what the student's process says."""
+
+    CANDID = auto()  # the instructor, whose own answer it is
+    SHOWN = auto()  # the student, so hidden tests do not speak to it
+    UNSEEN = auto()  # nobody, for it may have kept a hidden test's inputs
 
 
 class Judge:
@@ -42,18 +55,17 @@ class Judge:
         namespace: dict[str, Any],
         files: Path,
         seed: int,
-        candid: bool,
-        private: list[str],
+        secrecy: Secrecy,
+        seal: Seal,
     ) -> None:
         self.link, self.namespace, self.files, self.seed = link, namespace, files, seed
-        self.kernel, self.candid = link.kernel, candid
-        self.protected = {path.name for path in files.iterdir()}
-        self.seal = Seal(self.protected | {HIDDEN}, private)
+        self.kernel, self.secrecy, self.seal = link.kernel, secrecy, seal
+        self.protected, self.blank = seal.protected, dict(namespace)
         self.outputs = Outputs()
         self.fetched: dict[str, Any] = {}
         self.stand_ins: dict[str, Any] = {}  # our own imports, for the student's of the same
         self.hidden = False  # whether the statement being run is a hidden one
-        self.failed_visibly = False
+        self.said: list[tuple[bool, list[Json]]] = []  # each part: is it hidden, and its outputs
         link.before_call, link.after_call = self._before_call, self._after_call
 
     def judge(self, cell: MasterCell, plan: trust.Plan, seconds: float, modules: set[str]) -> Trial:
@@ -62,7 +74,7 @@ class Judge:
             raise Unsupported(plan.unsupported)
         self.outputs.take()
         self.link.start_test()
-        self.failed_visibly = False
+        self.said = []
         random.seed(seed_for(cell, self.seed))
         np.random.seed(seed_for(cell, self.seed))
         with (
@@ -81,31 +93,42 @@ class Judge:
                 if not (isinstance(error, Exception | SystemExit) or from_pytest):
                     raise
                 failure = self._explain(error, cell)
-                self.failed_visibly |= not self.hidden
                 if isinstance(error, PermissionError) and not hasattr(error, "from_student"):
                     obstacle = obstacles.behind(error, {})
             self._share_rebindings()
-        outputs = self.outputs.take()
-        failed = failure or any(output.get("name") == "stderr" for output in outputs)
-        message = f"{printed(outputs).rstrip()}\n{failure}".strip()
+        failed = failure or any(o.get("name") == "stderr" for _, part in self.said for o in part)
+        public = "".join(printed(part) for is_hidden, part in self.said if not is_hidden)
+        own_failure = "" if self.hidden else failure
+        is_unseen = self.secrecy is Secrecy.UNSEEN
+        text = "".join(printed(part) for is_hidden, part in self.said if is_hidden or not is_unseen)
+        # Of a visible failure, only the line is the instructor's own text.
+        failure = failure.partition("\n")[0] if is_unseen and own_failure else failure
+        message = f"{text.rstrip()}\n{failure}".strip()
         return Trial(
-            score=0.0 if failed else _score(result, cell),
+            score=None if self.link.withheld else 0.0 if failed else _score(result, cell),
             message=message,
             mistakes=mistakes_in(message),
-            failed_visibly=self.failed_visibly,
+            failed_visibly=bool(own_failure) or says_wrong(public),
             obstacle=self.link.obstacle or obstacle or "",
+            public=f"{public.rstrip()}\n{own_failure}".strip(),
+            withheld=self.link.withheld,
             foreign=self.link.foreign,
         )
 
-    def forget_files(self) -> None:
-        """Remove what tests and the student's code have written."""
-        for path in Path.cwd().iterdir():
-            if path.name not in self.seal.protected and path.is_file():
-                path.unlink()
+    def close(self) -> None:
+        """Leave the namespace as it was found, for the next judge."""
+        self._restore(self.blank)
+
+    def _restore(self, names: dict[str, Any]) -> None:
+        self.namespace.clear()
+        self.namespace.update(names)
 
     def _prepare(self, plan: trust.Plan, modules: set[str]) -> None:
         self.hidden = True
         self.namespace.update(plan.trusted)
+        for name in plan.data:  # the test may change it, and may be run again
+            with suppress(TypeError):  # a dict's view cannot be copied, or changed
+                self.namespace[name] = copy.deepcopy(plan.trusted[name])
         for name in plan.students:
             self.namespace.pop(name, None)
         found = self.link.fetch(plan.students)
@@ -122,28 +145,45 @@ class Judge:
 
     def _execute(self, cell: MasterCell) -> Any:
         """Run the cell, and return its last expression's value as a kernel would show it."""
-        statements = code.statements(cell.source)
-        for statement in statements:
-            lines = range(statement.lineno, (statement.end_lineno or 0) + 1)
-            self.hidden = not cell.hidden_lines.isdisjoint(lines)
-            if statement is statements[-1] and isinstance(statement, ast.Expr):
-                expression = compile(ast.Expression(statement.value), _FILENAME, "eval")
-                result = eval(expression, self.namespace)
-                self._note_visible()
-                silenced = cell.source.split("\n")[lines[-1] - 1].rstrip().endswith(";")
-                return None if silenced else result
-            trust.run(statement, self.namespace, _FILENAME)
-            self._note_visible()
-        return None
+        statements, result = code.statements(cell.source), None
+        for self.hidden, part in groupby(statements, lambda node: _is_hidden(node, cell)):
+            with self._part():
+                for statement in part:
+                    if self.link.withheld and self.hidden:  # the test may have caught the error
+                        break
+                    if statement is statements[-1] and isinstance(statement, ast.Expr):
+                        result = _shown_value(statement, cell, self.namespace)
+                    else:
+                        trust.run(statement, self.namespace, _FILENAME)
+        return result
 
-    def _note_visible(self) -> None:
-        self.failed_visibly |= not self.hidden and says_wrong(printed(self.outputs.items))
+    @contextmanager
+    def _part(self) -> Iterator[None]:
+        """Nothing of a hidden part reaches a process that is shown: no call, name or file."""
+        self.link.muted = self.hidden and self.secrecy is Secrecy.SHOWN
+        names = dict(self.namespace)
+        if self.link.muted:
+            mirror(Path.cwd(), self.kernel.scratch, self.protected)
+        try:
+            yield
+        except BaseException as error:
+            if not (self.link.muted and self.link.withheld and isinstance(error, _RECOVERABLE)):
+                raise
+        finally:
+            self.said.append((self.hidden, self.outputs.take()))
+            if self.link.muted:
+                self.link.muted = False
+                self._restore(names)
+                for path in Path.cwd().iterdir():
+                    if path.name not in self.protected and path.is_file():
+                        path.unlink()
+                mirror(self.kernel.scratch, Path.cwd(), self.protected)
 
     def _explain(self, error: BaseException, cell: MasterCell) -> str:
         """Say what went wrong, without a hidden test's source, inputs or expected values."""
         frames = list(traceback.walk_tb(error.__traceback__))
         name, from_student = type(error).__name__, hasattr(error, "from_student")
-        if self.hidden and not self.candid:
+        if self.hidden and self.secrecy is not Secrecy.CANDID:
             if from_student:
                 return f"Your code raised {name} in a hidden test."
             origin = frames[-1][0].f_code.co_filename
@@ -193,6 +233,17 @@ class Judge:
                 self.fetched[name] = new
                 names = {} if new is _MISSING else {name: self.link.encode(new)}
                 self.kernel.request("bind", names=names, delete=[] if names else [name])
+
+
+def _is_hidden(statement: ast.stmt, cell: MasterCell) -> bool:
+    lines = range(statement.lineno, (statement.end_lineno or 0) + 1)
+    return not cell.hidden_lines.isdisjoint(lines)
+
+
+def _shown_value(statement: ast.Expr, cell: MasterCell, namespace: dict[str, Any]) -> Any:
+    result = eval(compile(ast.Expression(statement.value), _FILENAME, "eval"), namespace)
+    last_line = cell.source.split("\n")[(statement.end_lineno or 0) - 1]
+    return None if last_line.rstrip().endswith(";") else result
 
 
 def _score(result: Any, cell: MasterCell) -> float:

@@ -43,6 +43,10 @@ class Unsupported(BaseException):
     """A test does something that cannot be done from outside the student's process."""
 
 
+class Withheld(BaseException):
+    """A hidden test was about to speak to a process whose outputs the student will see."""
+
+
 class Link:
     """Carries values and calls between a test and the student's process."""
 
@@ -51,9 +55,11 @@ class Link:
         self.solution_names = solution_names  # of the instructor's classes and their methods
         self.callbacks: list[Callable[..., Any]] = []
         self.known: dict[tuple[int, int], Any] = {}
+        self.muted = False  # while nothing may be sent
         # What the present test has met:
         self.obstacle = ""  # in the student's code; completes "The work ..."
         self.foreign: set[str] = set()  # the libraries whose objects crossed over
+        self.withheld = False  # whether it tried to send something while muted
         self.calling = ""  # the student's function that is running now
         # The judge's part in each call: it returns the names to watch, and hears the reply.
         self.before_call: Callable[[], list[str]] = list
@@ -61,7 +67,7 @@ class Link:
 
     def start_test(self) -> None:
         self.callbacks.clear()
-        self.calling, self.obstacle, self.foreign = "", "", set()
+        self.calling, self.obstacle, self.foreign, self.withheld = "", "", set(), False
 
     def fetch(self, names: list[str]) -> dict[str, Any]:
         """Those of the names that the student's notebook has defined."""
@@ -95,6 +101,9 @@ class Link:
         return {name: self.decode(nodes[name]) for name in names if name in nodes}
 
     def apply(self, operation: str, /, *arguments: Any, **keywords: Any) -> Any:
+        if self.muted:
+            self.withheld = True
+            raise Withheld
         calls = operation == "call"
         watch = self.before_call() if calls else []
         reply = self.kernel.request(

@@ -20,6 +20,8 @@ class Trial:
     stopped: bool = False  # by a limit that another run would meet too
     # The rest is what only the judge can tell.
     blind: str = ""  # why it could not run the test; completes "The judge ..."
+    public: str = ""  # what the part that students can run has said
+    withheld: bool = False  # it has no score yet, because its hidden part calls the student's code
     foreign: set[str] = field(default_factory=set)  # the libraries whose objects it met
 
 

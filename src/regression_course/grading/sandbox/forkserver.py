@@ -112,10 +112,10 @@ class ForkServer:
             servers = ForkServer(ours), ForkServer(our_heavy)
             setups[master.name] = SharedSetup(*servers, master.setup, outputs, tools)
 
-    def spawn(self, scratch: Path) -> "Process":
+    def spawn(self, scratch: Path, figures: str) -> "Process":
         ours, theirs = socket.socketpair()
         with wire.new_line(self.requests, "spawn", theirs) as lifeline:
-            wire.send_bytes(lifeline, bytes(scratch))
+            wire.send_bytes(lifeline, pickle.dumps((scratch, figures)))
         process = Process(wire.receive(lifeline)["pid"], ours, lifeline)
         # The child speaks first, before any code of the student's has run.
         if failure := wire.receive(ours).get("failure"):
@@ -223,7 +223,7 @@ class _Server:
         )
 
     def spawn(self, lifeline: socket.socket, channel: socket.socket) -> None:
-        scratch = Path(wire.receive_bytes(lifeline).decode())
+        scratch, figures = pickle.loads(wire.receive_bytes(lifeline))
 
         def work() -> None:
             try:
@@ -236,6 +236,7 @@ class _Server:
                 sys.path.append(str(scratch))
                 sys.dont_write_bytecode = True
                 invalidate_caches()
+                self.shell.treat_figures(figures)
                 self.confinement.apply(scratch)
             except Exception as error:
                 wire.send(channel, {"failure": str(error)})

@@ -38,10 +38,12 @@ class Kernel:
         given: dict[str, bytes],
         limits: Limits,
         own: dict[str, bytes] | None = None,
+        figures: str = "as_png",
     ) -> None:
         """The scratch folder starts with the instructor's files, then the student's `own`."""
         self.forkserver, self.scratch, self.given, self.limits = forkserver, scratch, given, limits
         self.files = given | {n: data for n, data in (own or {}).items() if n not in given}
+        self.figures = figures  # names a function in figures.py
         self.process: Process | None = None
         self.history: list[str] = []  # what a new process runs to catch up
         self.stopped: Stopped | None = None
@@ -109,7 +111,7 @@ class Kernel:
                 raise Stopped("out of time", "the notebook's time was used up")
             remove(self.scratch)
             write_files(self.scratch, self.files)
-            self.process = self.forkserver.spawn(self.scratch)
+            self.process = self.forkserver.spawn(self.scratch, self.figures)
             self.clock.follow(self.process.pid)
             for index, source in enumerate(self.history):
                 try:
