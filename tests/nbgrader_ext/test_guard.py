@@ -67,6 +67,21 @@ def test_a_fault_that_nbgrader_would_not_notice_stops_it_too(root):
     assert place in refusal(root, "nbgrader", "db", "assignment", "add", "sums")
 
 
+@pytest.mark.parametrize(
+    "slip", ["ExportAp.plugin_class", "ExportApp.plugin_cls", "ExchangeFactory.colect"]
+)
+def test_a_misspelt_line_does_not_leave_stock_in_charge(root, slip):
+    place = add_setting(root, f"c.{slip} = 'campus.Own'")
+    with pytest.raises(CourseError, match=f"{place}.*Did you mean"):
+        Course.find(root)
+
+
+def test_without_its_line_the_export_is_still_ours(root):
+    add_setting(root, "del c.ExportApp['plugin_class']")
+    assert "Using exporter: CsvExport\n" in run(root, "nbgrader", "export")
+    assert Course.find(root).config.ExportApp.plugin_class.endswith(".CsvExport")
+
+
 def test_from_another_folder_or_with_another_file(root, tmp_path):
     (tmp_path / "other.py").write_text("c.Grader.workers = one")
     other = f"--JupyterApp.config_file={tmp_path}/other.py"

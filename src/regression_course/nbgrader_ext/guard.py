@@ -34,6 +34,7 @@ def check(caller: Configurable) -> None:
             _check_files(caller)
         except CourseError as error:
             raise SystemExit(f"Error: {error}") from None
+        caller.update_config(config.defaults(caller.config))
     elif isinstance(caller.parent, NbGrader):
         try:
             _check_files(caller.parent)

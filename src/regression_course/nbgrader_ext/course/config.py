@@ -16,7 +16,9 @@ from pathlib import Path
 from typing import Any
 
 from nbgrader import preprocessors
+from nbgrader.apps import ExportApp
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.exchange import ExchangeFactory
 from traitlets import TraitError, Type
 from traitlets.config import Config, Configurable, JSONFileConfigLoader, PyFileConfigLoader
 from traitlets.config.loader import LazyConfigValue
@@ -34,6 +36,7 @@ EXPORTERS = {
     "Autograde": "regression_course.nbgrader_ext.autograde.Autograder",
     "GenerateFeedback": "regression_course.nbgrader_ext.feedback.FeedbackWriter",
 }
+_EXPORT = "regression_course.nbgrader_ext.export.CsvExport"
 _GUARD = {"Authenticator": {"plugin_class": "regression_course.nbgrader_ext.guard.Guard"}}
 # The guard is set for the commands and for formgrader, so that c.Authenticator stays the course's.
 _GUARDED = {"NbGrader": _GUARD, "NbGraderAPI": _GUARD} | {
@@ -43,6 +46,8 @@ _STOPPED = "until then nothing runs in this course."
 _OURS: dict[str, type[Configurable]] = {
     k.__name__: k for k in (Canvas, Deadlines, Grader, Receipts, Release)
 }
+# A line that is lost from these leaves stock's collect or export in charge.
+_SPELT = _OURS | {kind.__name__: kind for kind in (ExchangeFactory, ExportApp)}
 _NBGRADERS = {
     section: kind
     for kind in (CourseDirectory, *(getattr(preprocessors, n) for n in preprocessors.__all__))
@@ -60,7 +65,14 @@ def load(folders: Iterable[Path]) -> Config:
             _require_exporters(folder / CONFIG, own)
         config.merge(own)
         config.merge(beside)
+    config.merge(defaults(config))
     return config
+
+
+def defaults(config: Config) -> Config:
+    """What our grader needs and these settings leave open. Stock's export shows held scores."""
+    is_open = names_our_grader(config) and "plugin_class" not in config.get("ExportApp", {})
+    return Config({"ExportApp": {"plugin_class": _EXPORT}} if is_open else {})
 
 
 def names_our_grader(config: Config) -> bool:
@@ -124,11 +136,13 @@ def _cause(path: Path, error: BaseException) -> tuple[int | None, str]:
 
 def _misspelt(section: str, name: str, value: Any) -> str | None:
     """traitlets passes over what it does not know, and a lost late penalty would be silent."""
-    lower = {ours.lower(): ours for ours in _OURS}
+    if isinstance(value, Config):  # another section's settings, for use within this one
+        return None
+    lower = {known.lower(): known for known in _SPELT}
     for close in get_close_matches(section.lower(), lower, 1, 0.75):
-        known = _OURS[lower[close]].class_trait_names(config=True)
+        known = _SPELT[lower[close]].class_trait_names(config=True)
         meant = [f"c.{lower[close]}.{n}" for n in get_close_matches(name.lower(), known, 1, 0.7)]
-        if section not in _OURS:
+        if section not in _SPELT:
             return f"There is no section {section}. Did you mean {meant[0]}?" if meant else None
         if name not in known:
             hint = f"Did you mean {meant[0]}?" if meant else f"There are: {', '.join(known)}."
