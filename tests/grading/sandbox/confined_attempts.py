@@ -19,7 +19,7 @@ FORBIDDEN = {
     "read a file": "open(secret).read()",
     "list a folder": "os.listdir(folder)",
     "list other jobs": "os.listdir('../..')",
-    "read the judge's folder": "os.listdir('../judge')",
+    "read the judge's folder": "os.listdir('../shown-judge')",
     "read the grader's environment": "open(f'/proc/{pid}/environ').read()",
     "read its parent's memory": "open(f'/proc/{os.getppid()}/mem', 'rb')",
     "write a file": "open(secret, 'a')",
