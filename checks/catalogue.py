@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
-from checks.result import ARRAY_AS_NUMBER, Result
+from checks.result import Result
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples.json"
 
@@ -18,7 +18,7 @@ class Exercise(Protocol):
 
     title: str
     names: Sequence[str]  # what the answer must define
-    builds_on: Sequence[str]  # the names of one earlier answer
+    builds_on: Sequence[str]  # the names of earlier answers
     praise: str
 
     def attempt(self, notebook: dict[str, Any], earlier: Result | None = None) -> Result:
@@ -48,25 +48,38 @@ def find(name: str) -> Exercise:
     return BY_NAME[name]
 
 
+def before(exercise: Exercise) -> list[Exercise]:
+    """The exercises that this one builds on."""
+    return list({find(name).title: find(name) for name in exercise.builds_on}.values())
+
+
 def judge(exercise: Exercise, notebook: dict[str, Any]) -> Result:
     """A mistake costs once.
 
-    If an answer falls short, and so does the earlier one that it builds on, it is tried again
-    in a way that leaves the earlier mistake out of it. The better result counts.
+    If an answer falls short, and so does an earlier one that it builds on, it is tried again
+    in a way that leaves the earlier mistake out of it. The better result counts. So it is if the
+    earlier one is right, but gives its number inside an array.
     """
     result = exercise.attempt(notebook)
-    if result.right or not exercise.builds_on or notebook.get(exercise.names[0]) is None:
+    if result.right or notebook.get(exercise.names[0]) is None:
         return result
-    before = find(exercise.builds_on[0])
-    earlier = before.attempt(notebook)
-    if earlier.right and ARRAY_AS_NUMBER not in [mistake.name for mistake in result.mistakes]:
-        return result
-    best = max(result, exercise.attempt(notebook, earlier), key=lambda each: each.share)
-    if not earlier.right:
-        best.note = f"It builds on {before.title}, which is not right yet."
-    elif best is not result:
-        best.note = (
-            f"It stops with an error only because your {before.title} returns its number inside "
-            "an array. Add .item() there, so that the cells below can use the two together."
-        )
-    return best
+    for each in before(exercise):
+        earlier = each.attempt(notebook)
+        if earlier.right and not earlier.in_array:
+            continue
+        again = exercise.attempt(notebook, earlier)
+        if not again.used_earlier:
+            continue
+        if again.share > result.share:
+            result = again
+            if earlier.right:
+                result.unwrapped = each.names[0]
+                result.note = (
+                    f"Your {each.title} returns its number inside an array, so the check and the "
+                    "cells below take it out. To use the two together yourself, add .item() there."
+                )
+            else:
+                result.waits_for = each.title
+        if not earlier.right:
+            result.note = f"It builds on {each.title}, which is not right yet."
+    return result

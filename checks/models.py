@@ -13,7 +13,8 @@ import numpy as np
 
 from checks.calls import Call, Case
 from checks.compare import numbers
-from checks.general import ERRORS, no_result, stops_with
+from checks.errors import explain
+from checks.general import no_result
 from checks.result import Mistake, Result
 from checks.values import Part, Values
 
@@ -82,9 +83,8 @@ class Model:
         return Result({part.label: False for part in self.parts}, list(mistakes))
 
     def _stopped(self, call: Call) -> Result:
-        known = [*self.errors, *ERRORS]
-        found = [Mistake(name, step) for sign, name, step in known if stops_with(sign, [call])]
-        result = self._failed(*found[:1])
+        known = explain(call.error, self.errors) if call.error else None
+        result = self._failed(*filter(None, [known]))
         result.facts = call.facts()[:-1]  # no one result is expected
         return result
 

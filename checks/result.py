@@ -22,7 +22,6 @@ class Mistake(NamedTuple):
 
 
 NOT_ATTEMPTED = "not attempted"
-ARRAY_AS_NUMBER = "an array is used as one number"
 
 
 @dataclass
@@ -33,10 +32,17 @@ class Result:
     mistakes: list[Mistake] = field(default_factory=list)
     facts: list[tuple[str, str]] = field(default_factory=list)  # such as ("Expected:", "3.0")
     note: str = ""
+    in_array: bool = False  # a function gives its one number inside an array
+    used_earlier: bool = True  # as far as can be seen, the earlier answer played a part
+    waits_for: str = ""  # the wrong earlier answer, whose mistake was left out of this result
+    unwrapped: str = ""  # the right earlier function, whose number had to come out of its array
 
     @property
     def right(self) -> bool:
         return all(self.parts.values())
+
+    def look_closer(self) -> None:
+        """Find out more for the report, in ways that are too slow for the marking."""
 
     @property
     def slipped(self) -> bool:

@@ -97,6 +97,7 @@ def exercise(
     *mistakes: list[Described],
     may_change: Sequence[str] = (),
     builds_on: str = "",
+    if_it_uses: Sequence[str] = (),
     praise: str = "Well done!",
 ) -> Callable[[Answer], Description]:
     """Describe the exercise whose right answer, the oracle, is the function below.
@@ -104,7 +105,13 @@ def exercise(
     `draw(random)` gives each part's examples, as tuples of arguments, the main part first.
     """
     settings = {"may_change": may_change, "builds_on": builds_on.split(), "praise": praise}
+    settings["if_it_uses"] = if_it_uses
     return lambda oracle: Description(oracle, draw, [m for ms in mistakes for m in ms], settings)
+
+
+def is_replaced(earlier: Answer) -> bool:
+    """Has a stand-in taken the place of this earlier exercise's function?"""
+    return not isinstance(earlier, Description)
 
 
 def descriptions() -> dict[str, Description]:

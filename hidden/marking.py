@@ -28,7 +28,7 @@ def mark(*names: str, points: float, rows: Callable[[int], Any] | None = None) -
     `rows(seed)`, if that is given, in place of the rows that its check uses.
     """
     exercise = catalogue.find(names[0])
-    earlier = catalogue.find(exercise.builds_on[0]).names if exercise.builds_on else []
+    earlier = [name for each in catalogue.before(exercise) for name in each.names]
     if unlisted := [name for name in (*exercise.names, *earlier) if name not in names]:
         raise ValueError(f"mark({names[0]!r}, ...) must also list {', '.join(unlisted)}.")
     result = catalogue.LATEST.pop(exercise.title, None)

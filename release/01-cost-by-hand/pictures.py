@@ -4,7 +4,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.polynomial import Polynomial
 
-from utils import BLUE, GREEN, GREY, PURPLE, RED, draw_misses, label, panels, show, slider
+from utils import (
+    BLUE,
+    GREEN,
+    GREY,
+    PURPLE,
+    RED,
+    as_number,
+    draw_misses,
+    label,
+    panels,
+    show,
+    slider,
+)
 
 SIZE = "Size x (100 sq ft)"
 PRICE = "Price y (million rupees)"
@@ -44,7 +56,7 @@ def plot_lines(x: np.ndarray, y: np.ndarray, lines: dict[str, tuple[float, float
 
 def _parabola(costs: dict[float, float]) -> Polynomial:
     """Three points fix a parabola, so three costs give us all the others."""
-    return Polynomial.fit(list(costs), list(costs.values()), 2)
+    return Polynomial.fit(list(costs), list(map(as_number, costs.values())), 2)
 
 
 def _draw_bowl(ax: Axes, bowl: Polynomial, low: float, high: float) -> None:
@@ -62,7 +74,7 @@ def explore_bowl(x: np.ndarray, y: np.ndarray, costs: dict[float, float]) -> Non
         left.set_ylim(-18, 35)
         label(left, SIZE, PRICE, f"The line w = {slopes[i]:g}")
         _draw_bowl(right, bowl, slopes[0], slopes[-1])
-        right.plot(list(costs), list(costs.values()), "s", color=GREEN, label="worked by hand")
+        right.plot(list(costs), bowl(list(costs)), "s", color=GREEN, label="worked by hand")
         right.plot(slopes[i], bowl(slopes[i]), "o", color=RED, markersize=9, label="this line")
         right.legend(loc="upper center")
         label(right, "Slope w", "Cost J", f"Its cost: {bowl(slopes[i]):.2f}")
@@ -79,7 +91,7 @@ def explore_bowl(x: np.ndarray, y: np.ndarray, costs: dict[float, float]) -> Non
 
 def plot_step(costs: dict[float, float], before: float, after: float) -> None:
     """One step on the bowl, from the slope `before` to the slope `after`."""
-    bowl = _parabola(costs)
+    bowl, after = _parabola(costs), as_number(after)
     (ax,) = panels(width=5.5)
     _draw_bowl(ax, bowl, min(after, 0) - 0.2, max(after, before) + 0.2)
     start, end = (before, bowl(before)), (after, bowl(after))

@@ -47,15 +47,16 @@ def explore_slopes(
     x: np.ndarray, y: np.ndarray, slopes: Sequence[float], costs: Sequence[float]
 ) -> None:
     """A line through the origin beside its cost, with a slider for its slope."""
+    heights = np.ravel(costs)
 
     def draw(i: int) -> None:
         left, right = panels(2, width=4.6)
         draw_misses(left, x, y, slopes[i] * x)
         left.set_ylim(y.min() - 3, y.max() + 8)
         label(left, POPULATION, PROFIT, f"The line with w = {slopes[i]:g}, b = 0")
-        right.plot(slopes, costs, color=GREY)
-        right.plot(slopes[i], costs[i], "o", color=RED, markersize=9)
-        label(right, "Slope w", "Cost J", f"Its cost: {costs[i]:.2f}")
+        right.plot(slopes, heights, color=GREY)
+        right.plot(slopes[i], heights[i], "o", color=RED, markersize=9)
+        label(right, "Slope w", "Cost J", f"Its cost: {heights[i]:.2f}")
 
     slider(
         draw,

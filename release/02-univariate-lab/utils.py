@@ -113,7 +113,7 @@ def smooth_bowl(
     Every slice through the bowl is a parabola, so a few heights fix all the rest.
     """
     fine = []
-    grid = np.asarray(heights, dtype=float)
+    grid = np.asarray(heights, dtype=float).reshape(np.size(up), np.size(across))
     for values in (np.asarray(up, dtype=float), np.asarray(across, dtype=float)):
         fine.append(np.linspace(values.min(), values.max(), points))
         grid = (np.vander(fine[-1], 3) @ np.polyfit(values, grid, 2)).T
@@ -136,9 +136,15 @@ def show(description: str, place: DisplayHandle | None = None) -> None:
         _caption(description)
 
 
-def _caption(description: str) -> None:
+def _caption(description: str, more: str = "") -> None:
     if "NBGRADER_EXECUTION" not in os.environ:
-        display(HTML(f"<small>{html.escape(description)}</small>"))
+        display(HTML(f"<small>{html.escape(description)}</small>{more}"))
+
+
+# A saved notebook keeps no slider, and JupyterLab puts an error in its place. This hides that.
+_NO_ERROR = """<style class="above-slider">
+.jp-OutputArea-child:has(.above-slider) + * .jupyter-widgets.jp-OutputArea-output:not(:has(*))
+{ display: none }</style>"""
 
 
 def slider(
@@ -160,7 +166,7 @@ def slider(
 
     place = display(HTML(""), display_id=True)
     show(description, place)
-    _caption(f"{description} If the slider below is missing, run this cell again.")
+    _caption(f"{description} If the slider below is missing, run this cell again.", _NO_ERROR)
     control = ipywidgets.SelectionSlider(
         options=[(f"{value:g}", position) for position, value in enumerate(values)],
         value=start,

@@ -218,7 +218,17 @@ def plot(name, content, shows, words, *mistakes, builds_on=None):
             slip("labels swapped", "Exchange the x and y labels.", somewhere(crossed)),
             hint(
                 "an axis has no label",
-                "Say what each axis shows, for instance with plt.xlabel or ax.set_xlabel.",
+                "The third axis needs one too: ax.set_zlabel.",
+                somewhere(lambda panel: all(panel.labels[:2])),
+            ),
+            hint(
+                "an axis has no label",
+                "The y axis needs one too: plt.ylabel or ax.set_ylabel.",
+                somewhere(lambda panel: panel.labels[0]),
+            ),
+            hint(
+                "an axis has no label",
+                "Say what each axis shows, with plt.xlabel or ax.set_xlabel, before plt.show().",
                 lambda: True,
             ),
         ),
@@ -289,6 +299,13 @@ def follows(panel, theta):
     return any(close(line[:, 1], np.polyval(theta[::-1], line[:, 0])) for line in wide)
 
 
+def drawn_theta(line):
+    """The intercept and the slope that a line's two ends give."""
+    (x0, y0), (x1, y1) = line[line[:, 0].argmin()], line[line[:, 0].argmax()]
+    slope = (y1 - y0) / (x1 - x0)
+    return y0 - slope * x0, slope
+
+
 def has_stray_line(panel):
     """Given all of X, plt.plot draws a line for each column, and so one for the ones."""
     return any(len(line) > 2 and (line[:, 0] == 1).all() for line in panel.lines)
@@ -313,7 +330,12 @@ fit_plot = plot(
         "The numbers are right. Draw them as a line, with plt.plot.",
         lambda p: not p.lines and any(same_points(d, INCOME, FITTED) for d in p.dots),
     ),
-    (hint, "no line", "Add the model's predictions, with plt.plot.", lambda p: not p.lines),
+    (
+        hint,
+        "no line",
+        "Add the predictions, with plt.plot, before plt.show().",
+        lambda p: not p.lines,
+    ),
     (slip, "no dots", "Add a dot for each household.", lambda p: not p.dots and follows(p, THETA)),
     (
         hint,
@@ -335,6 +357,30 @@ fit_plot = plot(
         lambda p: follows(p, THETA[::-1]),
     ),
     (slip, "intercept left out", "Add theta[0] too.", lambda p: follows(p, THETA * [0, 1])),
+    (
+        hint,
+        "the line is not drawn against income",
+        "Its heights are right. Give plt.plot the incomes first, and the predictions second.",
+        lambda p: any(close(np.sort(c), np.sort(FITTED)) for line in p.lines for c in line.T),
+    ),
+    (
+        hint,
+        "predicted from food",
+        "A prediction is made from the income. Food is what it is compared with.",
+        lambda p: any(close(line[:, 1], np.polyval(THETA[::-1], FOOD)) for line in p.lines),
+    ),
+    (
+        hint,
+        "wrong intercept",
+        "The slope is right. Add theta[0] to each prediction, just once.",
+        lambda p: any(close(drawn_theta(line)[1], THETA[1]) for line in p.lines),
+    ),
+    (
+        hint,
+        "wrong slope",
+        "The intercept is right. Multiply each income by theta[1], and by nothing else.",
+        lambda p: any(close(drawn_theta(line)[0], THETA[0]) for line in p.lines),
+    ),
     (
         hint,
         "a different line",

@@ -12,8 +12,10 @@ the same check runs again, with more examples of the same kinds. So solve the ta
 the examples.
 """
 
+import os
 import sys
 from collections.abc import Callable
+from copy import copy
 from typing import Any
 
 from checks import catalogue, cells
@@ -29,10 +31,15 @@ def check(name: str) -> None:
 
 def ready(*names: str) -> bool:
     """Are the answers with these names right? If not, say which one the cell is waiting for."""
+    notebook = sys._getframe(1).f_globals
     for exercise in map(catalogue.find, names):
-        if not exercise.attempt(sys._getframe(1).f_globals).right:
-            print(f"This cell waits for: {exercise.title}. See its check, then run this again.")
+        result = catalogue.judge(exercise, notebook)
+        if result.waits_for or not result.right:
+            title = result.waits_for or exercise.title
+            print(f"This cell waits for: {title}. See its check, then run this again.")
             return False
+        if result.unwrapped:
+            cells.unwrap(notebook, result.unwrapped)
     return True
 
 
@@ -56,4 +63,7 @@ def __getattr__(name: str) -> Callable[[Any], None]:
 def _check(name: str, notebook: dict[str, Any]) -> None:
     exercise = catalogue.find(name)
     result = catalogue.LATEST[exercise.title] = catalogue.judge(exercise, notebook)
-    report(exercise.title, cells.with_cause(result, exercise.names, notebook), exercise.praise)
+    shown = copy(cells.with_cause(result, exercise.names, notebook))
+    if "NBGRADER_EXECUTION" not in os.environ:  # set during Validate and marking
+        shown.look_closer()
+    report(exercise.title, shown, exercise.praise)

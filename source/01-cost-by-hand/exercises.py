@@ -76,6 +76,16 @@ identity = Values(
 FIVE = "Each column has one number for each house. Write decimals with a point: 12.5, not 12,5."
 COMMA = "Write decimals with a point. To Python, 1,5 is two numbers."
 MORE_DECIMALS = "Keep at least three decimals wherever there are that many."
+UNBRACKETED = "only the last term is divided", "Put brackets round the whole sum, and then divide."
+LEFT_OUT = "a house is left out", "The sum has five terms, one for each house."
+
+
+def only_last_divided(got, terms, by):
+    return near(got, terms[:-1].sum() + terms[-1] / by)
+
+
+def one_left_out(got, terms, by):
+    return any(near(got, (terms.sum() - term) / by) for term in terms)
 
 
 def table(w, builds_on=()):
@@ -87,6 +97,11 @@ def table(w, builds_on=()):
     def cost_is(times, name, next_step):
         return slip(name, next_step, lambda s, cost: near(run(cost) / times, run(s).sum() / 10))
 
+    def copied(column, of):
+        step = f"That comes from the other table. Work from this table's own {of}."
+        return hint("taken from the other table", step, column)
+
+    other = (3 - w) * X - Y  # the other table's errors
     predictions = Part(
         "each prediction is the slope times the size",
         (lambda p, before: near(p, w * sizes(before))) if builds_on else lambda p: near(p, w * X),
@@ -143,6 +158,17 @@ def table(w, builds_on=()):
             "Most are right. Add each to its true price: you should get the prediction back.",
             lambda p, e: mostly(run(e) + Y, p),
         ),
+        copied(lambda e: near(e, other) or near(e, 2 * other), "predictions"),
+        hint(
+            "errors taken from the sizes",
+            "Subtract the true price y from each prediction, and not the size x.",
+            lambda p, e: near(e, run(p) - X),
+        ),
+        hint(
+            "the price is added",
+            "An error is a difference: the prediction minus the true price.",
+            lambda p, e: near(e, run(p) + Y),
+        ),
         hint(
             "the errors do not follow from the predictions",
             "Take each house's price y from its prediction in this table.",
@@ -164,6 +190,12 @@ def table(w, builds_on=()):
             "Most are right. Square each error again, and keep all its decimals.",
             lambda e, s: mostly(s, run(e) ** 2),
         ),
+        copied(lambda s: near(s, other**2), "errors"),
+        hint(
+            "squared before subtracting",
+            "Square the errors, and not the predictions or the prices.",
+            lambda p, s: near(s, run(p) ** 2) or near(s, run(p) ** 2 - Y**2),
+        ),
         hint(
             "the squares do not follow from the errors",
             "Square each error.",
@@ -184,6 +216,21 @@ def table(w, builds_on=()):
         cost_is(5, "not divided by m", "Divide by the number of houses as well as by 2."),
         cost_is(25, "multiplied by m", "Python reads a / 2 * 5 as (a / 2) * 5. Write (2 * 5)."),
         slip("rounded too much", MORE_DECIMALS, lambda s, cost: rounded(cost, run(s).sum() / 10)),
+        copied(lambda cost: near(cost, np.sum(other**2) / 10), "squares"),
+        hint(
+            "errors added up, not their squares",
+            "The cost adds up the last column, the squares.",
+            lambda e, cost: any(
+                near(cost, run(e).sum() ** n / by) for n in (1, 2) for by in (5, 10)
+            ),
+        ),
+        hint(*UNBRACKETED, lambda s, cost: only_last_divided(cost, run(s), 10)),
+        hint(*LEFT_OUT, lambda s, cost: one_left_out(cost, run(s), 10)),
+        hint(
+            "divided by the wrong number",
+            "The sum is right. Divide it by 2m, where m is the number of houses.",
+            lambda s, cost: any(near(cost, run(s).sum() / by) for by in range(3, 51)),
+        ),
         hint(
             "the cost does not follow from the squares",
             f"Add up your five squares again, or let sum(squares_{w}) do it. Then divide by 10.",
@@ -211,6 +258,11 @@ def tilt(errors):
 
 def gradient_is(times, name, next_step):
     return slip(name, next_step, lambda gradient: near(run(gradient) / times, tilt(None)))
+
+
+def averages(products, name, next_step):
+    sums = [terms.sum() / by for terms in products for by in (5, 10)]
+    return hint(name, next_step, lambda gradient: any(near(gradient, each) for each in sums))
 
 
 def lands(where, name, next_step):
@@ -245,6 +297,28 @@ descent_step = Values(
                 lambda gradient: near(gradient + Y.mean(), X.mean()),
             ),
             slip("rounded too much", MORE_DECIMALS, lambda gradient: rounded(gradient, tilt(None))),
+            hint(*UNBRACKETED, lambda gradient: only_last_divided(gradient, (X - Y) * X, 5)),
+            hint(*LEFT_OUT, lambda gradient: one_left_out(gradient, (X - Y) * X, 5)),
+            averages(
+                [(X - Y) ** 2 * X],
+                "squares in place of errors",
+                "The gradient squares nothing. Multiply the errors themselves by x.",
+            ),
+            averages(
+                [(X - Y) * Y],
+                "errors multiplied by the price",
+                "Multiply each error by its house's size x.",
+            ),
+            averages(
+                [X * X, X * Y, (2 * X - Y) * X],
+                "another column in place of the errors",
+                "Multiply x by the errors at w = 1, from Exercise 2.",
+            ),
+            averages(
+                [(X - Y) * X.mean(), (X - Y) * X.sum()],
+                "multiplied by x after adding up",
+                "Multiply each error by its own x first, and add up afterwards.",
+            ),
             hint(
                 "the gradient does not follow from the errors",
                 "Multiply each error of Exercise 2 by its own x. Add up the five, and divide by 5.",

@@ -137,6 +137,8 @@ def test_a_right_answer_gets_one_line_however_noisy_it_is(hand_in):
         ("print(2 * v)", 0, "prints instead of returning"),
         ("pass", 0, "not attempted"),
         ("return np.hstack(v, v)", 0, "arrays not given as one list"),
+        ("return 2 * v[1:]", 0, "one row or entry too few"),
+        ("return 2 * v + 0.75", 0, "out by a fixed amount"),
         ("return 3 * v if len(v) > 1 else 7 * v", 0, None),  # it fits only some examples
     ],
 )

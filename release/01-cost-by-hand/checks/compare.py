@@ -42,6 +42,15 @@ def flat(value: Any) -> np.ndarray:
     return numbers(value).ravel()
 
 
+def outline(value: Any) -> tuple[int, ...] | None:
+    """The shape of a result, if it is made of numbers and has one."""
+    try:
+        array = np.asarray(value.ways[0] if isinstance(value, Either) else value)
+    except (TypeError, ValueError):
+        return None
+    return array.shape if array.dtype.kind in "biuf" else None
+
+
 def close(got: Any, expected: Any, tolerance: float = TOLERANCE) -> bool:
     """Do the two hold the same numbers in the same order, whatever their shapes?"""
     try:

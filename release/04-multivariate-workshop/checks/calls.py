@@ -2,7 +2,6 @@
 
 import copy
 import io
-import traceback
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from checks.compare import TOLERANCE, matches
+from checks.errors import error_facts
 from checks.result import describe
 
 
@@ -63,12 +63,7 @@ class Call:
             for position, (name, value) in enumerate(self.case.inputs.items())
         ]
         facts += [("Printed:", line[:200]) for line in self.printed.splitlines()[:5]]
-        if self.error is None:
-            facts.append(("Returned:", describe(self.got)))
-        else:
-            message = " ".join(str(self.error).split())
-            facts.append(("Error:", f"{type(self.error).__name__}: {message}"[:300]))
-            facts += [("In:", line) for line in _notebook_lines(self.error)[-1:]]
+        facts += error_facts(self.error) if self.error else [("Returned:", describe(self.got))]
         return [*facts, ("Expected:", describe(self.case.expected))]
 
 
@@ -77,10 +72,3 @@ def _snapshot(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return (list if isinstance(value, list) else tuple)(map(_snapshot, value))
     return np.array(value) if isinstance(value, np.ndarray) else value
-
-
-def _notebook_lines(error: Exception) -> list[str]:
-    """The lines of the notebook that were running when the error came."""
-    steps = traceback.walk_tb(error.__traceback__)
-    ours = (step for step in steps if step[0].f_globals.get("__name__") == "__main__")
-    return [frame.line for frame in traceback.StackSummary.extract(ours) if frame.line]

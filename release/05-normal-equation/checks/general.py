@@ -3,15 +3,15 @@
 A mistake in the results must show on every call that failed. An error speaks for itself.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from checks.calls import Call
-from checks.compare import close, flat, items, matches
-from checks.result import ARRAY_AS_NUMBER, NOT_ATTEMPTED, Mistake
+from checks.compare import close, flat, items, matches, outline
+from checks.errors import explain, matches_error
+from checks.result import NOT_ATTEMPTED, Mistake
 
 Sign = Callable[[Call], Any]
 _EMPTY_BODY = 6  # bytes of compiled code in a function that only returns None
@@ -28,8 +28,8 @@ def on_all(sign: Sign, calls: Sequence[Call]) -> bool:
 
 def stops_with(pattern: str, calls: Sequence[Call]) -> bool:
     """Does the first error, which the report shows, match as "ItsType: its message"?"""
-    errors = [f"{type(call.error).__name__}: {call.error}" for call in calls if call.error]
-    return any(re.search(pattern, error) for error in errors[:1])
+    errors = [call.error for call in calls if call.error]
+    return any(matches_error(pattern, error) for error in errors[:1])
 
 
 def compiled(function: Any, attribute: str) -> Any:
@@ -84,7 +84,8 @@ SLIPS: list[tuple[Sign, str, str]] = [
     (
         lambda c: c.changed and (c.right or _right_on_floats(c)),
         "changes its inputs",
-        "-=, *= and x[i] = ... overwrite the caller's array. Put the result into a new one.",
+        "-=, *=, x[i] = ..., .sort() and .pop() change the caller's own array or list. "
+        "Put the result into a new one.",
     ),
     (
         lambda c: _several(c) and c.gives(c.case.expected[::-1]),
@@ -116,142 +117,6 @@ SLIPS: list[tuple[Sign, str, str]] = [
     (_as_text, "returns text", "Return the number itself, not a string that shows it."),
 ]
 
-# The pattern of an error, the mistake's name, and the next step.
-ERRORS = [
-    (
-        "^UnboundLocalError",
-        "variable has no starting value",
-        "A name is read before it has a value. Give a running total its first value before the "
-        "loop, and check that every branch of an `if` sets what you use after it.",
-    ),
-    (
-        "^NameError",
-        "unknown name",
-        "Your function uses a name that does not exist. Check its spelling, and that "
-        "the line or cell that defines it has run.",
-    ),
-    (
-        r"bitwise_xor|for \^",
-        "^ used for a power",
-        "In Python a power is written with two stars: 3 ** 2 is 9.",
-    ),
-    (
-        "is not callable",
-        "a value is called like a function",
-        "Python reads 2(a), x(i) and x.shape() as calls. Write 2 * (a), x[i] and x.shape, "
-        "and do not give a variable the name of a function, such as sum.",
-    ),
-    (
-        r"stack\w*\(\) takes 1 positional",
-        "arrays not given as one list",
-        "The functions that join arrays take one list: np.hstack([a, b]), with square brackets.",
-    ),
-    (
-        "return arrays must be of ArrayType",
-        "one argument too many",
-        "np.square, np.sqrt and np.abs take just the array. For other powers, write a ** n.",
-    ),
-    (
-        "as a data type",
-        "shape given as two arguments",
-        "A shape is one argument, in brackets of its own: np.ones((3, 1)).",
-    ),
-    (
-        "positional arguments? but|required positional argument",
-        "wrong number of arguments",
-        "The error names a function. Give it just the arguments that its task or its help lists.",
-    ),
-    (
-        "unexpected keyword",
-        "no argument of that name",
-        "The error names a function. Spell the argument as that function's `def` or help does.",
-    ),
-    (
-        "'tuple' and '(int|float)'|'[\\w.]+' and 'tuple'|'tuple' object cannot be interpreted",
-        "a shape is used as a number",
-        "A tuple, such as the .shape (5,), is no number. The number of rows is .shape[0].",
-    ),
-    (
-        "float(64)?' object cannot be interpreted as an integer",
-        "a decimal is used as a count",
-        "range and shapes take whole numbers. Is it the right variable? And / gives a decimal.",
-    ),
-    (
-        "'(float|int|numpy.float64)' object is not subscriptable|index to scalar variable",
-        "a single number is indexed",
-        "Square brackets work on arrays and lists. Take them off the plain number.",
-    ),
-    (
-        "'(int|float|numpy.float64)' object is not iterable",
-        "a single number is looped over",
-        "`for` and `sum` need several values. To count up to m, write range(m).",
-    ),
-    (
-        "'(builtin_function_or_method|method|function)'",
-        "function not called",
-        "A function or method needs round brackets after its name to do its work: x.mean().",
-    ),
-    (
-        r"np.sum\(generator\)",
-        "np.sum of a generator",
-        "For `... for i in ...`, use Python's own sum, without np.",
-    ),
-    (
-        "'NoneType' object has no attribute 'append'",
-        "result of append is stored",
-        ".append changes the list and returns None. Write it without `name =` in front.",
-    ),
-    (
-        "^AttributeError: (module|'numpy.ndarray'|'list')",
-        "no such function or method",
-        "Check the spelling of the name after the dot, and that it belongs to what is before it.",
-    ),
-    (
-        "^IndexError.*(out of bounds|out of range)",
-        "index past the end",
-        "An index is too large. Print the array's .shape, or the list's len: the row comes "
-        "first, then the column, and both count from 0, so the last of m items is number m - 1.",
-    ),
-    (
-        "too many indices|^AxisError",
-        "too many indices",
-        "Print the array's .shape. A flat array has one index (axis 0), and a table has two.",
-    ),
-    (
-        "^IndexError: (only integers|arrays used as indices)",
-        "a value is used as an index",
-        "`for v in x` gives you the values. For the positions, use `for i in range(len(x))`.",
-    ),
-    (
-        "array element with a sequence|array with ndim > 0 to a scalar|converted to Python scalars",
-        ARRAY_AS_NUMBER,
-        "One entry, float(...) and math's functions each take one number. If your array has just "
-        "one element, value.item() takes the number out.",
-    ),
-    (
-        "truth value of an array",
-        "an array is used as a condition",
-        "`if` needs one True or False. To ask whether an array was given, write `is None`.",
-    ),
-    (
-        "same number of dimensions|must match exactly",
-        "arrays do not fit together",
-        "Arrays that stand side by side need as many rows as each other. np.hstack joins tables, "
-        "such as np.ones((m, 1)); np.column_stack takes flat arrays too.",
-    ),
-    (
-        "broadcast|not aligned|mismatch in its core dimension|cannot reshape",
-        "shapes do not fit",
-        "Print the .shape of each array in the line that fails. * pairs up equal shapes; "
-        "@ needs as many columns on its left as rows on its right.",
-    ),
-    (
-        "^(Deprecation|Future)Warning",
-        "works only in older libraries",
-        "The marking has newer libraries, which refuse this. The error says what to write instead.",
-    ),
-]
-
 
 def _ignores(name: str) -> Sign:
     def sign(call: Call) -> bool:
@@ -267,6 +132,41 @@ def _factor(call: Call) -> float:
     return flat(call.got)[0] / flat(call.case.expected)[0]
 
 
+def _offset(call: Call) -> float:
+    return flat(call.got)[0] - flat(call.case.expected)[0]
+
+
+def _wrong_only(place: int) -> Sign:
+    def sign(call: Call) -> bool:
+        right = call.case.expected
+        return _several(call) and call.gives((*right[:place], ..., *right[place + 1 :]))
+
+    return sign
+
+
+_COUNT = "Compare your result's shape with the expected one, and find the line where they part."
+_SIZES: dict[str, Callable[[Any, Any], bool]] = {  # from the shapes: what came, what was expected
+    "one number where several are asked for": lambda got, right: got == () != right,
+    "one row for each column": lambda got, right: len(right) == 2 and got == right[::-1],
+    "one column too few": lambda got, right: got == (right[0], right[1] - 1),
+    "one column too many": lambda got, right: got == (right[0], right[1] + 1),
+    "one row or entry too few": lambda got, right: got == (right[0] - 1, *right[1:]),
+    "one row or entry too many": lambda got, right: got == (right[0] + 1, *right[1:]),
+    "a table where a flat array is asked for": lambda got, right: (len(got), len(right)) == (2, 1),
+    "a flat array where a table is asked for": lambda got, right: (len(got), len(right)) == (1, 2),
+    "wrong number of columns": lambda got, right: got[0] == right[0] and got[1] != right[1],
+    "wrong number of rows or entries": lambda got, right: got[0] != right[0],
+}
+
+
+def _sized(sign: Callable[[Any, Any], bool]) -> Sign:
+    def sized(call: Call) -> bool:
+        got, right = outline(call.got), outline(call.case.expected)
+        return None not in (got, right) and got != right and sign(got, right)
+
+    return sized
+
+
 def _count(call: Call) -> int:
     return len(items(call.got)) if isinstance(call.got, tuple | list) else 1
 
@@ -277,11 +177,21 @@ def general_slip(failed: Sequence[Call]) -> Mistake | None:
     return next(found, None)
 
 
+def one_size_only(calls: Sequence[Call]) -> Mistake | None:
+    """The function is right just where its first argument has a certain number of columns."""
+    shapes = [outline(next(iter(call.case.inputs.values()), 0)) or () for call in calls]
+    passed = [shape[1:] for shape, call in zip(shapes, calls, strict=True) if call.passed]
+    failed = [shape[1:] for shape, call in zip(shapes, calls, strict=True) if not call.passed]
+    if min(len(passed), len(failed)) < 2 or len(set(passed)) > 1 or passed[0] in failed:
+        return None
+    step = "It is right for some tables. Look for a size or a position that you have typed in."
+    return Mistake("works for one number of columns only", step)
+
+
 def general_hint(failed: Sequence[Call], constant: bool) -> Mistake | None:
     """Something that is wrong, whatever else may be."""
-    for pattern, name, next_step in ERRORS:
-        if stops_with(pattern, failed):
-            return Mistake(name, next_step)
+    if errors := [call.error for call in failed if call.error]:
+        return explain(errors[0])
     case = failed[0].case
     measured = on_all(lambda c: (flat(c.case.expected) % 1).any(), failed[:1])
     signs: list[tuple[Sign, str, str]] = [
@@ -320,12 +230,19 @@ def general_hint(failed: Sequence[Call], constant: bool) -> Mistake | None:
             )
             for name in (case.inputs if measured else ())
         ],
+        *[(_sized(sign), name, _COUNT) for name, sign in _SIZES.items()],
+        *[
+            (
+                _wrong_only(place),
+                f"only the {ordinal} result is wrong",
+                "The rest is right. Follow that one back through your code, line by line.",
+            )
+            for place, ordinal in enumerate(["first", "second", "third"])
+        ],
         (
-            lambda c: (
-                isinstance(c.case.expected, np.ndarray) and flat(c.got).size != c.case.expected.size
-            ),
-            "wrong size",
-            "It holds more or fewer numbers than expected. Print the shapes, line by line.",
+            lambda c: len(failed) > 2 and close(flat(c.got) - _offset(failed[0]), c.case.expected),
+            "out by a fixed amount",
+            "Take what was expected from what you returned, and look for that number in your code.",
         ),
     ]
     return next((Mistake(name, step) for sign, name, step in signs if on_all(sign, failed)), None)

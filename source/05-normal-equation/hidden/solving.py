@@ -2,10 +2,10 @@
 
 import numpy as np
 from hidden.portland import GLOBALS, floats, integers
-from numpy.linalg import inv, lstsq, matrix_rank, pinv, solve
+from numpy.linalg import cholesky, inv, lstsq, matrix_rank, pinv, solve
 
-from checks.compare import Shaped
-from hidden.describe import exercise, hint, slip
+from checks.compare import Either, Shaped
+from hidden.describe import exercise, hint, is_replaced, slip
 from hidden.tables import decimals, signed, whole, with_ones
 
 
@@ -277,10 +277,13 @@ def without_redundant(X, y):
         "inv and solve need a square matrix that is not singular. Use the pseudo-inverse.",
         raises="Singular matrix|must be square",
     ),
+    builds_on="normal_equation",
+    if_it_uses=["pinv", "lstsq"],  # the plain formula would fail here, however right it was
     praise="Of all the best fits, you pick the most modest.",
 )
 def shortest_solution(X, y):
-    return pinv(X, rcond=1e-10) @ y
+    theta = pinv(X, rcond=1e-10) @ y
+    return Either([theta, normal_equation(X, y)]) if is_replaced(normal_equation) else theta
 
 
 def penalised(random):
@@ -301,12 +304,27 @@ def penalised(random):
     }
 
 
+def solution(A, b):
+    """The theta with A theta = b, or each way to get it from a stand-in for an earlier answer."""
+    if not is_replaced(normal_equation):
+        return solve(A, b)
+
+    def ways(A, b):  # as the square system, or as a table with made-up rows
+        root = cholesky(A)
+        return normal_equation(A, b), normal_equation(root.T, solve(root, b))
+
+    means = A[0, 1:] / A[0, 0]
+    centred = ways(A[1:, 1:] - np.outer(A[0, 1:], means), b[1:] - b[0] * means)
+    return Either([*ways(A, b), *(np.append(b[0] / A[0, 0] - means @ w, w) for w in centred)])
+
+
 def adding(extra):
     """A ridge that adds `extra(identity, L, penalty)` to its matrix."""
 
     def answer(X, y, penalty):
         identity = np.eye(X.shape[1])
-        return solve(X.T @ X + extra(identity, np.diag(np.arange(len(X.T)) > 0), penalty), X.T @ y)
+        added = extra(identity, np.diag(np.arange(len(X.T)) > 0), penalty)
+        return solution(X.T @ X + added, X.T @ y)
 
     return answer
 
@@ -316,12 +334,18 @@ def on_healthy(answer):
     return lambda X, y, p: answer(X, y, p) if matrix_rank(X) == len(X.T) else ...
 
 
+def pulled(X, y, penalty):
+    """Least squares, with one made-up row that pulls each slope to 0."""
+    pulls = np.sqrt(penalty) * np.eye(X.shape[1])[1:]
+    return best_fit(np.vstack([X, pulls]), np.pad(y, (0, len(pulls))))
+
+
 DIAGONAL = "Add the penalty along the diagonal only, and to every place on it but the first."
 
 
 @exercise(
     penalised,
-    theta_slips(lambda X, y, penalty: ridge(X, y, penalty)),
+    theta_slips(pulled),
     slip(
         "intercept is penalised",
         "Set the top left entry of the identity matrix to 0. Python counts from 0.",
@@ -362,8 +386,9 @@ DIAGONAL = "Add the penalty along the diagonal only, and to every place on it bu
         lambda X, y, p: (X.T @ X + p * np.diag(np.arange(len(X.T)) > 0)) @ X.T @ y,
     ),
     hint("penalty is not used", DIAGONAL, on_healthy(lambda X, y, p: best_fit(X, y))),
+    builds_on="normal_equation shortest_solution",
     praise="A small penalty, and there is always exactly one answer.",
 )
-def ridge(X, y, penalty):  # least squares, with one made-up row that pulls each slope to 0
-    pulls = np.sqrt(penalty) * np.eye(X.shape[1])[1:]
-    return best_fit(np.vstack([X, pulls]), np.pad(y, (0, len(pulls))))
+def ridge(X, y, penalty):
+    answer = adding(lambda eye, L, p: p * L) if is_replaced(normal_equation) else pulled
+    return answer(X, y, penalty)
