@@ -3,14 +3,13 @@
 Commands import what they need when they run, so that `course --help` answers at once.
 """
 
-import atexit
-import gc
 import sys
 
 import typer
 
 from regression_course.cli import adopt, authoring, classroom, hub, late, lms, marking, pack
 from regression_course.errors import CourseError, explained
+from regression_course.head_start import import_quickly
 
 app = typer.Typer(
     help="Build, check and teach an auto-graded Jupyter course.",
@@ -29,18 +28,8 @@ app.add_typer(late.app)
 app.add_typer(hub.app, name="hub")
 
 
-def _start_quickly() -> None:
-    """Nearly all of a short command's time goes on importing nbgrader."""
-    # jsonschema imports this if it can, for a format that no notebook's schema has. It builds
-    # parsers as it loads, which takes as long as all the other imports together.
-    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
-    # Modules are never garbage, so look through them seldom, and not at all on the way out.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
-
-
 def main() -> None:
-    _start_quickly()
+    import_quickly()
     try:
         with explained():
             hub.leave_to_the_grader(sys.argv[1:])

@@ -180,7 +180,12 @@ def root(node: ast.AST) -> set[str]:
 
 def affects(nodes: list[ast.stmt]) -> set[str]:
     """The names that these statements bind, or whose values they may change."""
-    return binds(nodes).union(*map(changes, nodes))
+    return set().union(*map(_affected, nodes))
+
+
+@lru_cache(maxsize=4096)
+def _affected(statement: ast.stmt) -> frozenset[str]:
+    return frozenset(binds([statement]) | changes(statement))
 
 
 def changes(statement: ast.AST, by_passing: bool = True) -> set[str]:

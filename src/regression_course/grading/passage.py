@@ -23,8 +23,9 @@ from regression_course.grading.render.sanitize import OutputFilter
 from regression_course.grading.render.texts import Texts
 from regression_course.grading.repair.notebook import Cell, is_notebook
 from regression_course.grading.repair.steps import Step
-from regression_course.grading.sandbox.forkserver import IMPORTS_HEAVY, ForkServer, SharedSetup
+from regression_course.grading.sandbox.forkserver import ForkServer, SharedSetup
 from regression_course.grading.sandbox.kernel import TOO_MUCH_DATA, TOO_SLOW, Kernel, Stopped
+from regression_course.grading.sandbox.warming import IMPORTS_HEAVY
 
 _SECOND_CHANCE = 0.1  # of the time limit, for a function that has already used up all of it
 _NOTEBOOK = re.compile(r"%run|ipynb")  # where one notebook may run or import another

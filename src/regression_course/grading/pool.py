@@ -3,26 +3,20 @@
 import os
 import pickle
 import signal
-import site
-import socket
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 
 from regression_course.errors import CourseError
 from regression_course.files import remove
+from regression_course.grading.launch import take_server
 from regression_course.grading.model import Assignment, GradedNotebook, Master, Options, Submission
 from regression_course.grading.render.writing import failed
 from regression_course.grading.sandbox import confine, wire
 
-_INHERITED = ("LD_LIBRARY_PATH", "TZ", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-# Modules are never garbage, so the collector is off until the server has loaded them.
-_START = "import gc; gc.disable(); from regression_course.grading.server import main; main()"
 # A job keeps to its own limits. This is for one that is stuck, and leaves room for any load.
 _LAST_RESORT = 50  # times the notebook's limit, by the wall clock
 
@@ -30,58 +24,6 @@ _LAST_RESORT = 50  # times the notebook's limit, by the wall clock
 def default_workers() -> int:
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
     return min(cores or 1, 16)
-
-
-def _environment(root: Path) -> dict[str, str]:
-    """All that students' code can find in its environment."""
-    return {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
-        "PATH": "/usr/bin:/bin:/usr/sbin:/sbin",
-        "HOME": str(root),
-        "LANG": "C.UTF-8",
-        "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),  # fonts
-        "PYTHONUSERBASE": site.getuserbase(),
-        "PYTHONHASHSEED": "0",
-        "NBGRADER_EXECUTION": "autograde",
-        **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-        "VECLIB_MAXIMUM_THREADS": "1",  # with more, macOS's Accelerate can crash after a fork
-        "JOBLIB_MULTIPROCESSING": "0",  # scikit-learn's n_jobs then needs no new process
-        "MALLOC_ARENA_MAX": "1",  # each arena would count as 64 MB against the memory limit
-    }
-
-
-def _start_server() -> tuple[Path, socket.socket, subprocess.Popen]:
-    """Its folder, the line to it, and its process. It waits to be sent an assignment."""
-    root = Path(tempfile.mkdtemp(prefix="grading-")).resolve()
-    control, theirs = socket.socketpair()
-    with theirs:
-        server = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, str(theirs.fileno()), root],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            pass_fds=[theirs.fileno()],
-            cwd=root,
-            env=_environment(root),
-            start_new_session=True,
-        )
-    return root, control, server
-
-
-_spares: list[tuple[Path, socket.socket, subprocess.Popen]] = []
-
-
-@contextmanager
-def head_start() -> Iterator[None]:
-    """Let the block's first `Pool` load its libraries while the assignment is still being read."""
-    _spares.append(_start_server())
-    try:
-        yield
-    finally:
-        while _spares:  # there was nothing to grade
-            root, control, server = _spares.pop()
-            os.killpg(server.pid, signal.SIGKILL)
-            server.wait()
-            control.close()
-            remove(root)
 
 
 class Pool:
@@ -93,7 +35,7 @@ class Pool:
                 f"Students' code cannot be confined here: {obstacle}. {confine.WAYS_FORWARD}"
             )
         self.assignment, self.workers = assignment, workers or default_workers()
-        self.root, self.control, self.server = _spares.pop() if _spares else _start_server()
+        self.root, self.control, self.server = take_server()
         with suppress(wire.WireError):  # a server that died is reported by the first job
             wire.send_bytes(self.control, pickle.dumps(assignment))
 

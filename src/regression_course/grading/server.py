@@ -105,8 +105,10 @@ def _rehearse(master: Master) -> None:
         repair(read_cells(model_answers.notebook_with(master, {})), master)
     markup.format_markdown("# a\n\n**b** `c` $d$ [e](f)\n\n- g\n- h\n\n1. i\n\n> j")
     for cell in master.cells:
-        if cell.is_picture:
-            code.used(cell.source)
+        for source in {cell.source, cell.released} if cell.kind == "code" else ():
+            for learn in (code.used, code.bound, code.imports, code.substance):
+                learn(source)
+            code.affects(code.statements(source))
 
 
 def _work(

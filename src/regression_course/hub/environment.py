@@ -35,6 +35,9 @@ version = {version}
 dependencies = {requirements}
 optional-dependencies.hub = {hub}
 scripts.course = "regression_course.cli:main"
+
+[tool.hatch.build.targets.wheel]
+force-include."regression_course/head_start.pth" = "regression_course.pth"
 """
 
 

@@ -8,8 +8,9 @@ from nbgrader.api import Gradebook
 
 from regression_course.errors import CourseError
 from regression_course.grading import calibration
+from regression_course.grading.launch import with_spare
 from regression_course.grading.model import GradedNotebook, Methods, Options, Submission, Way
-from regression_course.grading.pool import Pool, head_start
+from regression_course.grading.pool import Pool
 from regression_course.handin.submissions import read_submission
 from regression_course.nbgrader_ext.course.inventory import take_inventory
 from regression_course.nbgrader_ext.course.settings import Grader
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class Autograder(Takeover):
-    @head_start()
+    @with_spare()
     def convert(self) -> None:
         if self.config.Execute.get("enabled", True) is False:
             raise CourseError(

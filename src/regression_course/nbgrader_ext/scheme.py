@@ -1,6 +1,7 @@
 """How one assignment is graded today, for `nbgrader autograde` and for the Hub's grader alike."""
 
 import mimetypes
+from functools import cached_property
 
 from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.converters import BaseConverter
@@ -29,7 +30,10 @@ class Scheme:
         self.source = sources.read_source(course, name, validate=False)
         self.assignment = sources.for_grading(course, self.source)
         self.tests = sources.fingerprint(self.assignment)
-        self.grader = f"{identity.grader()}, {self.assignment.limits}"
+
+    @cached_property
+    def grader(self) -> str:
+        return f"{identity.grader()}, {self.assignment.limits}"
 
     def saver(self, gradebook: Gradebook) -> GradeSaver:
         try:

@@ -11,7 +11,6 @@ import gc
 import os
 import pickle
 import random
-import re
 import select
 import signal
 import socket
@@ -23,7 +22,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib import import_module, invalidate_caches
+from importlib import invalidate_caches
 from pathlib import Path, PurePath
 from types import ModuleType
 
@@ -32,19 +31,12 @@ import numpy as np
 from regression_course.errors import CourseError
 from regression_course.grading import code
 from regression_course.grading.model import Json, Limits, Master
-from regression_course.grading.sandbox import wire
+from regression_course.grading.sandbox import warming, wire
 from regression_course.grading.sandbox.child import Child
 from regression_course.grading.sandbox.confine import Confinement, die_with_parent
 from regression_course.grading.sandbox.shell import Shell
 
-_WARM_UP = """
-import matplotlib.pyplot as plt, pandas as pd
-plt.plot([0, 1], label="a"); plt.scatter([0], [1]); plt.xlabel("x"); plt.legend(); plt.show()
-pd.DataFrame({"a": [0.5]}).describe()
-"""
-_HEAVY = """seaborn scipy.linalg scipy.optimize scipy.stats sklearn.linear_model sklearn.metrics
-    sklearn.model_selection sklearn.pipeline sklearn.preprocessing"""
-IMPORTS_HEAVY = re.compile(r"\b(import|from) (seaborn|scipy|sklearn)\b")
+_A_CLASS = 6  # processes, after which a longer warm-up is likely to pay
 
 
 def fork(work: Callable[[], object]) -> int:
@@ -141,11 +133,12 @@ class _Server:
     def __init__(self, requests: socket.socket) -> None:
         self.requests = requests
         self.lifelines: dict[socket.socket, int] = {}
+        self.spawned = 0
 
     def start(self) -> None:
         _keep_only(self.requests)
         self.shell = Shell.start()
-        self.shell.execute(_WARM_UP)
+        self.shell.execute(warming.FIRST_CELL)
         self.shell.reset()
         self.shell.user_ns["open"] = open  # ours, and not the wrapper that IPython puts there
         random.seed(0)
@@ -178,7 +171,7 @@ class _Server:
     def open(self, line: socket.socket, requests: socket.socket, heavy: socket.socket) -> None:
         def work() -> None:
             _keep_only(line, requests, heavy)
-            self.requests, self.lifelines = requests, {}
+            self.requests, self.lifelines, self.spawned = requests, {}, 0
             sources, seconds = pickle.loads(wire.receive_bytes(line))
             os.chdir(self.files)
             inherited = _descriptors()
@@ -202,9 +195,7 @@ class _Server:
         _keep_only(requests)
         self.requests = requests
         select.select([requests], [], [])
-        for name in _HEAVY.split():
-            with suppress(Exception):  # the student's own import will then say why
-                import_module(name)
+        warming.load_heavy()
         self.serve()
 
     def _can_be_shared(
@@ -247,6 +238,10 @@ class _Server:
         with channel:
             self.lifelines[lifeline] = fork(work)
         wire.send(lifeline, {"pid": self.lifelines[lifeline]})
+        self.spawned += 1
+        if self.spawned == _A_CLASS and "plt" in self.shell.user_ns:  # students draw here
+            warming.draw_rarer_things()
+            gc.freeze()
 
 
 def _descriptors() -> set[int]:
