@@ -111,6 +111,7 @@ class Confinement:
 
         self.limits = limits
         if limits.confined:
+            obstacle()  # loads the libraries, which takes longer than confining a child does
             self.readable = [*readable_paths([Path(path).resolve() for path in private]), shared]
             self.samples = [Path(os.__file__), Path(numpy.__file__), shared]
             self.filter = _system_call_filter()

@@ -20,6 +20,7 @@ import pandas as pd
 from regression_course.grading.sandbox.wire import WireError
 
 MAX_DEPTH = 50
+_FEW = 20  # more floats than this travel quicker as bytes than as text
 _DTYPE = re.compile(r"[<>|][biufcSUmM]\d{1,6}(\[\w{1,4}\])?")
 _PANDAS_DTYPE = re.compile(r"\w+(\[\w+(, [A-Z][\w/+:-]*|, (left|right|both|neither))?\])?")
 _SEQUENCES = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)}
@@ -105,6 +106,8 @@ def encode(value: Any, refer: Callable[[Any], list], within: tuple[int, ...] = (
     def each(items: Any) -> list:
         return [encode(item, refer, within) for item in items]
 
+    if kind is list and len(value) > _FEW and set(map(type, value)) == {float}:
+        return ["floats", b64encode(np.array(value).tobytes()).decode()]
     if kind in _SEQUENCES.values():
         return [kind.__name__, each(value)]
     if kind in _MAPPINGS.values():
@@ -157,6 +160,8 @@ def _decode(node: Any, resolve: Callable[[list], Any], depth: int) -> Any:
     match node:
         case ["float64", float(number)]:
             return np.float64(number)
+        case ["floats", str(data)]:
+            return np.frombuffer(b64decode(data), float).tolist()
         case [str(tag), list(items)] if tag in _SEQUENCES:
             return _SEQUENCES[tag](each(items))
         case [str(tag), list(keys), list(items)] if tag in _MAPPINGS:
