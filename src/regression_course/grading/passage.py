@@ -118,6 +118,7 @@ class Passage:
         self.judge = Judge(
             self.link, prepared.namespace, prepared.folder, work.seed, secrecy, work.seal
         )
+        self.pictures: dict[Step, pictures.Picture] = {}  # still to be drawn
         self.hung: set[str] = set()  # functions that ran out of time
 
     def run(self) -> Findings:
@@ -127,6 +128,7 @@ class Passage:
                     self._test(step, step.original)
                 else:
                     self.found.outputs[step] = self._cell(step, count)
+        self._draw_pictures()
         return self.found
 
     def seconds(self, source: str) -> float:
@@ -146,17 +148,13 @@ class Passage:
             return []
         try:
             if is_picture and prepared.setup:
-                drawn = pictures.draw(source, self.kernel, prepared.setup, prepared.picture_cache)
-                if drawn is not None:
-                    return self.filter(drawn, count)
+                cache = prepared.picture_cache
+                if picture := pictures.order(source, self.kernel, prepared.setup, cache):
+                    self.pictures[step] = picture
+                    return []
             reply = self.kernel.run(source, self.seconds(source))
         except Stopped as stop:
-            self.work.stopped.add(step)
-            self.doubts.stopped(step, stop)
-            if not self.kernel.out_of_time:
-                first = source.strip().partition("\n")[0][:60]
-                self._note(f'The cell that begins "{first}" was stopped: {stop}.')
-            return [error_output("Stopped", f"this cell was stopped because {stop}")]
+            return self._stopped(step, stop)
         if reply.get("went_on") is True:
             self._note("A cell failed part of the way down; what could still run in it was run.")
         if reply.get("found_file") is True:
@@ -164,6 +162,24 @@ class Passage:
         outputs = self.filter(reply.get("outputs"), count)
         self.doubts.ran(step, reply, outputs)
         return outputs
+
+    def _stopped(self, step: Step, stop: Stopped) -> list[Json]:
+        self.work.stopped.add(step)
+        self.doubts.stopped(step, stop)
+        if not self.kernel.out_of_time:
+            first = step.cell.source.strip().partition("\n")[0][:60]
+            self._note(f'The cell that begins "{first}" was stopped: {stop}.')
+        return [error_output("Stopped", f"this cell was stopped because {stop}")]
+
+    def _draw_pictures(self) -> None:
+        """One that another job has begun comes last, when it is likely to be ready."""
+        while self.pictures and self.prepared.setup:
+            step = min(self.pictures, key=lambda each: pictures.is_being_drawn(self.pictures[each]))
+            try:
+                drawn = pictures.draw(self.pictures.pop(step), self.kernel, self.prepared.setup)
+                self.found.outputs[step] = self.filter(drawn, self.steps.index(step) + 1)
+            except Stopped as stop:
+                self.found.outputs[step] = self._stopped(step, stop)
 
     def _test(self, step: Step, cell: MasterCell) -> None:
         """In a kernel, other cells can use what the visible part of a test imports or defines."""

@@ -41,8 +41,10 @@ class Session:
         self.options, self.result, self.doubts = options, Run(), Doubts(work.steps)
         self.tests = {s: s.original for s in self.steps if s.original and s.role is Role.TEST}
         secrecy = Secrecy.CANDID if options.candid else Secrecy.SHOWN
-        figures = "as_png" if options.draw else "ignored"
-        self.latest = Passage(work, "shown", self.steps, secrecy, figures, self.doubts)
+        steps, figures = self.steps, "as_png" if options.draw else "ignored"
+        if options.both_ways:  # only the tests are of interest
+            steps, figures = self._through(list(self.tests)), "laid_out"
+        self.latest = Passage(work, "shown", steps, secrecy, figures, self.doubts)
 
     def run(self) -> Run:
         shown = self.latest.run()
@@ -80,10 +82,12 @@ class Session:
             for step, trial in trials.items()
             if (step in waiting or step in after) and self._way(step) is not Way.INSIDE
         ):
-            steps = self.steps[: self.steps.index([*self.tests][-1]) + 1]
-            found = self._unseen("all", steps, "laid_out", self.doubts)
+            found = self._unseen("all", self._through(list(self.tests)), "laid_out", self.doubts)
             trials |= {step: _joined(shown[step], trial) for step, trial in found.items()}
         return trials
+
+    def _through(self, tests: list[Step]) -> list[Step]:
+        return self.steps[: self.steps.index(tests[-1]) + 1] if tests else []
 
     def _way(self, test: Step) -> Way | None:
         methods = self.options.methods.get(self.prepared.master.name, {})
@@ -97,7 +101,7 @@ class Session:
         return self.latest.run().trials
 
     def _needed_by(self, tests: list[Step]) -> list[Step]:
-        earlier = self.steps[: self.steps.index(tests[-1]) + 1]
+        earlier = self._through(tests)
         cells = {s: code.statements(s.cell.source) for s in earlier if s not in self.tests}
         plans = (self.prepared.plans[self.tests[step].grade_id] for step in tests)
         needed = code.behind({"*"}.union(*(plan.students for plan in plans)), cells.values())
@@ -122,7 +126,7 @@ class Session:
         if not tests:
             return {}
         sources = {}
-        for step in self.steps[: self.steps.index(tests[-1]) + 1]:
+        for step in self._through(tests):
             cell, source = step.original, step.cell.source
             if cell and cell.role is Role.TEST and self._is_open(cell.grade_id):
                 source = cell.source
