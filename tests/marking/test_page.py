@@ -7,7 +7,7 @@ import pytest
 import requests
 from axe_playwright_python.sync_playwright import Axe
 from marking import staffroom
-from marking.staffroom import ANSWERS, POINTS, assert_everything_agrees, given, hand_in
+from marking.staffroom import ANSWERS, PATIENCE, POINTS, assert_everything_agrees, given, hand_in
 from playwright.sync_api import expect
 from support import graded, needs_chromium, write_source
 
@@ -161,6 +161,15 @@ def test_a_connection_cut_during_a_save_loses_nothing(visit, course, arrives):
     assert staffroom.comment_on(course, student) == "Typed in a tunnel."
     marker.press("h")
     expect(marker[".history li"]).to_have_count(3)
+
+
+def test_the_address_that_is_printed_logs_in_and_shows_the_assignment(browser, course, server):
+    page = browser.new_page()
+    start = page.request.get(server.url, max_redirects=0).headers["location"].rstrip("?")
+    page.goto(f"{server.url}{start}?token={server.token}")  # as Jupyter puts it together
+    expect(page.locator("#first")).to_be_focused(timeout=PATIENCE)
+    assert page.url == f"{server.url}/marking#/sums"
+    page.close()
 
 
 def test_a_server_killed_and_restarted_loses_nothing(visit, course, server):

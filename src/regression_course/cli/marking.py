@@ -16,12 +16,15 @@ TO_JUPYTER = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 @app.command(context_settings=TO_JUPYTER)
 def mark(
-    arguments: Annotated[list[str] | None, typer.Argument(metavar="[ASSIGNMENT]")] = None,
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="assignment", help="The one to show first.")
+    ] = None,
 ) -> None:
     """Open the marking page. Options go to `jupyter lab`."""
     options, page = arguments or [], "/marking"
     if options and not options[0].startswith("-"):
-        page += f"?assignment={quote(course_with(options.pop(0))[1])}"
+        # In the path, because Jupyter prints this address with "?token=" after it.
+        page += f"/for/{quote(course_with(options.pop(0))[1])}"
     start_jupyter([f"--LabApp.default_url={page}", *options])
 
 

@@ -76,7 +76,7 @@ class Api(APIHandler):
             status, reply = 503, {"message": line}
         self.set_status(status)
         self.set_header("Cache-Control", "no-store")
-        await self.finish(json.dumps(reply))
+        self.finish(json.dumps(reply))  # not awaited: the page may have been closed meanwhile
 
     async def _act(self, course: Course, name: str) -> tuple[int, Json]:
         try:
@@ -111,7 +111,7 @@ def add_handlers(server: ServerApp) -> None:
     server.web_app.add_handlers(
         ".*$",
         [
-            (f"{base}/?", Page),
+            (f"{base}(?:/|/for/[^/]+)?", Page),
             (rf"{base}/api/(\w+)", Api),
             (f"{base}/static/(.*)", FileFindHandler, files),
         ],

@@ -27,7 +27,7 @@ addEventListener("hashchange", show);
 addEventListener("pagehide", () => leaving.abort());
 addEventListener("pageshow", (event) => event.persisted && show());
 addEventListener("beforeunload", (event) => outbox.waiting.length && event.preventDefault());
-const named = new URLSearchParams(location.search).get("assignment"); // by `course mark`
-history.replaceState(null, "", location.pathname + (location.hash || (named ? route(named) : "")));
+const [, page, named] = location.pathname.match(/^(.*?)(?:\/for\/([^/]+))?$/); // by `course mark`
+history.replaceState(null, "", page + (location.hash || (named ? route(decodeURIComponent(named)) : "")));
 outbox.flush();
 show();
