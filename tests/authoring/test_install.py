@@ -54,8 +54,8 @@ def test_init_then_demo(repository, tmp_path, kind):
     template = Path(run(tmp_path, programs / "python", "-c", where).strip())
     assert template.is_relative_to(tmp_path / "env")
 
-    run(tmp_path, programs / "course", "init", "mine")
-    mine = tmp_path / "mine"
+    assert "cd 'my own' &&" in run(tmp_path, programs / "course", "init", "my own")
+    mine = tmp_path / "my own"
     assert read_files(mine / "source") == read_files(ROOT / "source")
     gradebook = (mine / "gradebook.db").read_bytes()
     with open(mine / "nbgrader_config.py", "a") as config:
@@ -83,6 +83,12 @@ def test_init_then_demo(repository, tmp_path, kind):
         (mine / "submitted/ann" / LAB / "lab.ipynb").write_text(spying)
         run(mine, programs / "python", "-m", "nbgrader", "autograde", LAB)
         assert "Permission denied" in (mine / "autograded/ann" / LAB / "lab.ipynb").read_text()
+
+
+def test_git_ignores_what_an_lms_hands_over(repository):
+    private = ["class.csv", "Grades.csv", "list.xlsx", "submissions.zip", "grades-table.csv"]
+    asked = ["git", "check-ignore", "--no-index", *private, "data/cities.csv", "source/a/b.zip"]
+    assert subprocess.check_output(asked, cwd=repository, text=True).split() == private
 
 
 def test_init_never_overwrites(tmp_path):
