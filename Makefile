@@ -2,6 +2,8 @@ PYTHON ?= python3
 # Colab's Python if this machine has it, and otherwise ours.
 COLAB_PYTHON ?= $(shell PYENV_VERSION=3.13 python3.13 -c "import sys; print(sys.executable)" \
 	2>/dev/null || echo $(PYTHON))
+# For Jupyter, in `make mark` and `make lab`: OPTIONS=--allow-root, for example.
+OPTIONS =
 BIN := $(CURDIR)/.venv/bin
 PYTEST := pytest -n 2 --dist loadgroup --no-loadscope-reorder --durations 10
 export PATH := $(BIN):$(PATH)
@@ -13,12 +15,12 @@ demo: .venv/.course
 
 mark: .venv/.course
 	test -e demo || course demo
-	cd demo && course mark 02-univariate-lab
+	cd demo && course mark 02-univariate-lab $(OPTIONS)
 
 lab: .venv/.course
 	test -e gradebook.db || course build
 	test -e work || cp -R release work
-	cd work && jupyter lab
+	cd work && jupyter lab $(OPTIONS)
 
 colab: .venv/colab/.made
 

@@ -13,6 +13,8 @@ from regression_course.head_start import import_quickly
 
 app = typer.Typer(
     help="Build, check and teach an auto-graded Jupyter course.",
+    epilog="To begin: init, then demo. Once a term: roster. Each week: pack, due, import or pull, "
+    "`nbgrader autograde`, mark, and return or export. `course status` says what is left to do.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -1,6 +1,7 @@
 """Commands that start, build and check a course."""
 
 import logging
+import shlex
 import sys
 import textwrap
 from pathlib import Path
@@ -22,18 +23,18 @@ def _report(passed: bool, text: str) -> None:
 
 
 @app.command()
-def init(directory: Path) -> None:
+def init(directory: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
     """Write a working course into a new folder."""
     from regression_course.authoring import start
 
     course = start.init(directory)
     typer.echo(f"{course.root} now holds {len(course.assignments())} assignments, built and ready.")
-    typer.echo(f"Next: cd {directory} && course demo")
+    typer.echo(f"Next: cd {shlex.quote(str(directory))} && course demo")
 
 
 @app.command()
 def build(assignment: Assignment = None) -> None:
-    """Generate the releases, and ready the gradebook."""
+    """Write release/ from source/, and update the gradebook."""
     from regression_course.nbgrader_ext import commands
     from regression_course.nbgrader_ext.course.folder import Course
 
@@ -53,7 +54,7 @@ def check(
     ] = False,
     seeds: Annotated[int, typer.Option(min=1, help="Seeds to try with --thorough.")] = 200,
 ) -> None:
-    """Prove assignments fit to hand out."""
+    """Check that assignments are fit to hand out."""
     from regression_course.authoring import check
     from regression_course.nbgrader_ext.course.folder import Course
 
@@ -102,7 +103,7 @@ def lab(context: typer.Context) -> None:
 def doctor(
     prefix: Annotated[Path | None, typer.Option(help="Where the Hub is installed.")] = None,
 ) -> None:
-    """Say what this host can confine, and audit its Hub."""
+    """Try whether students' code is confined, and check the Hub."""
     from regression_course.authoring import doctor
     from regression_course.cli.hub import served_here
     from regression_course.nbgrader_ext.course.folder import Course, NotACourse

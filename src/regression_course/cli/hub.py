@@ -201,7 +201,7 @@ def _member(hub: "Hub", login: str) -> "Person":
 
 @app.command()
 def password(login: str, prefix: Prefix = None) -> None:
-    """Give someone a new random password, print it, and end their sessions."""
+    """Print a new password for someone, and end their sessions."""
     hub = _installed(prefix, "set a password")
     from regression_course.hub.accounts import set_passwords
     from regression_course.hub.warden import sessions

@@ -35,7 +35,7 @@ class Generator(Takeover):
             if stale:
                 self.publish(folder, source.release())
             state = "written" if stale else "up to date"
-            self.converter.log.info("%s: release %s. %s", name, state, note)
+            self.converter.log.info("%s", f"{name}: release {state}. {note}".rstrip())
             self.after()
 
     def _save(self, source: Source) -> str:
