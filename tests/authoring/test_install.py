@@ -85,8 +85,8 @@ def test_init_then_demo(repository, tmp_path, kind):
         assert "Permission denied" in (mine / "autograded/ann" / LAB / "lab.ipynb").read_text()
 
 
-def test_git_ignores_what_an_lms_hands_over(repository):
-    private = ["class.csv", "Grades.csv", "list.xlsx", "submissions.zip", "grades-table.csv"]
+def test_git_ignores_class_lists_submissions_and_keys(repository):
+    private = ["class.csv", "Grades.csv", "list.xlsx", "submissions.zip", "client.key"]
     asked = ["git", "check-ignore", "--no-index", *private, "data/cities.csv", "source/a/b.zip"]
     assert subprocess.check_output(asked, cwd=repository, text=True).split() == private
 
@@ -107,6 +107,11 @@ def test_the_demo_deletes_only_an_earlier_demo(tmp_path):
     (tmp_path / "source/a/a.ipynb").touch()
     (tmp_path / "demo").mkdir()
     assert "not an earlier demo" in run(tmp_path, "course", "demo", succeeds=False)
+
+
+def test_building_an_empty_course_says_what_to_do(tmp_path):
+    (tmp_path / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'new'")
+    assert "Put a notebook in source/NAME/" in run(tmp_path, "course", "build")
 
 
 def test_help_loads_nothing_heavy():

@@ -81,8 +81,8 @@ def test_late_work_replaces_nothing_until_the_instructor_says_so(school):
             return path.exists() and path.read_text() == RIGHT
 
         assert not any(map(holds_right_answer, students))
-        school.grader("course", "late", "drill", accepted, "--accept")
-        school.grader("course", "late", "drill", declined, "--decline")
+        school.grader("course", "late", "drill", accepted.upper(), "--accept")
+        school.grader("course", "late", "drill", "Simulated Student 23", "--decline")
         school.grader("course", "extend", "drill", extended, "2099-01-01")
         until(lambda: holds_right_answer(accepted) and holds_right_answer(extended), "the work")
         until(lambda: score(school, accepted) == 1, "the accepted work's result")

@@ -41,7 +41,9 @@ def build(assignment: Assignment = None) -> None:
     course, log, handler = Course.find(), logging.Logger("build"), logging.StreamHandler()
     handler.addFilter(lambda record: record.levelno < logging.ERROR)  # `main` prints errors
     log.addHandler(handler)
-    for name in course.assignments(assignment):
+    if not (names := course.assignments(assignment)):
+        typer.echo("There is nothing to build yet. Put a notebook in source/NAME/.")
+    for name in names:
         commands.convert(course, "GenerateAssignment", name, log)
 
 

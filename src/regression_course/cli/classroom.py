@@ -10,6 +10,7 @@ from regression_course.cli.shared import (
     Assignment,
     Encoding,
     MissingAsZero,
+    Students,
     course_with,
     find_course,
     say,
@@ -41,7 +42,7 @@ def roster(
     from regression_course.nbgrader_ext.gradebook.students import update_roster
 
     listed, changes = update_roster(find_course(), file, encoding, prune)
-    say([f"Read {file} as a {listed.kind}, using: {', '.join(listed.columns.values())}."])
+    say([f"Read {file.name} as a {listed.kind}, using: {', '.join(listed.columns.values())}."])
     say(changes.lines())
 
 
@@ -114,9 +115,7 @@ def received(
 @app.command()
 def confirm(
     assignment: Assignment,
-    students: Annotated[
-        list[str] | None, typer.Argument(help="Ids, email addresses or full names.")
-    ] = None,
+    students: Students = None,
     everyone: Annotated[bool, typer.Option("--all", help="Every held score.")] = False,
     scores: Annotated[
         list[str] | None,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from regression_course.cli.shared import Assignment, course_with, say
+from regression_course.cli.shared import Assignment, Students, course_with, say
 from regression_course.errors import CourseError
 
 app = typer.Typer()
@@ -13,7 +13,7 @@ app = typer.Typer()
 @app.command()
 def late(
     assignment: Assignment,
-    students: Annotated[list[str] | None, typer.Argument(help="Whose work to decide on.")] = None,
+    students: Students = None,
     accept: Annotated[
         bool | None,
         typer.Option("--accept/--decline", help="Let it replace the earlier work, or not."),
@@ -24,6 +24,7 @@ def late(
     from regression_course.handin.arrivals import decide, decision
     from regression_course.handin.layout import Hub
     from regression_course.nbgrader_ext.gradebook.opening import read_gradebook
+    from regression_course.nbgrader_ext.gradebook.students import read_register
     from regression_course.nbgrader_ext.gradebook.waiting import Inbox
 
     course, name = course_with(assignment)
@@ -31,10 +32,11 @@ def late(
         raise CourseError("This course has no Hub, and only a Hub holds late work back.")
     with read_gradebook(course) as gradebook:
         inbox = Inbox(hub, course, gradebook, name)
-    held = {student.lower(): work for student in inbox.by_student if (work := inbox.late(student))}
-    if unknown := [student for student in students or [] if student.lower() not in held]:
+        named = [read_register(gradebook).find(typed).id for typed in students or []]
+    held = {student: work for student in inbox.by_student if (work := inbox.late(student))}
+    if unknown := [student for student in named if student not in held]:
         raise CourseError(f"No late work of {unknown[0]}'s waits. See `course late {name}`.")
-    chosen = [held[student.lower()] for student in students or []]
+    chosen = [held[student] for student in named]
     if accept is None:
         for work in chosen or sorted(held.values()):
             when = f"{inbox.rules.local(work.time):%a %-d %b %H:%M}"

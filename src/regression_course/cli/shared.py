@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from regression_course.nbgrader_ext.course.folder import Course
 
 Assignment = Annotated[str, typer.Argument(help="The assignment's folder name in source/.")]
+Students = Annotated[list[str] | None, typer.Argument(help="Ids, email addresses or full names.")]
 Encoding = Annotated[
     str | None, typer.Option(help="Of a CSV file that is not Unicode, such as cp1251.")
 ]
