@@ -28,7 +28,7 @@ def follow(page, root):
     """Write the page's notebook and files. Returns what each of its commands prints."""
     example = page.partition("\n## Reference")[0]
     cells = [cell(kind, caption, source) for kind, caption, _, source in CELL.findall(example)]
-    support.write_source(root, cells, "06-temperatures", "temperatures")
+    support.write_source(root, cells, re.search(r"\d+-temperatures", page)[0], "temperatures")
     write_files(root, {path: text.encode() for path, text in FILE.findall(example)})
     commands = re.search("```sh\n(.*?)```", example, re.S)[1]
     return [support.run(root, *shlex.split(line)) for line in commands.splitlines()]

@@ -135,7 +135,7 @@ def test_a_right_answer_gets_one_line_however_noisy_it_is(hand_in):
         ("return 2 * v[None]", 4, "right numbers, wrong shape"),
         ("return 3 * v if v[0] > 99 else np.ones(4)", 0, "same answer for every input"),
         ("print(2 * v)", 0, "prints instead of returning"),
-        ("pass", 0, "not attempted"),
+        ("pass", 0, None),
         ("return np.hstack(v, v)", 0, "arrays not given as one list"),
         ("return 2 * v[1:]", 0, "one row or entry too few"),
         ("return 2 * v + 0.75", 0, "out by a fixed amount"),
@@ -146,7 +146,7 @@ def test_wrong_answers(hand_in, body, score, mistake):
     got, said = hand_in(f"def double(v): {body}", "double")
     named = [line[9:] for line in said.splitlines() if line.startswith("Mistake: ")]
     assert (got, named) == (score, [mistake] if mistake else [])
-    assert mistake == "not attempted" or ("Input:" in said and "Expected:" in said)
+    assert "no answer yet" in said if body == "pass" else "Input:" in said and "Expected:" in said
 
 
 def test_text_and_booleans_are_results_like_any_other(hand_in):

@@ -16,8 +16,10 @@ from course.notebooks import (
     fetched,
     is_check,
     notebook,
+    place,
     run_in_kernel,
     text,
+    ticked,
 )
 
 from regression_course.files import read_files, write_files
@@ -88,6 +90,22 @@ def test_the_untouched_notebook_runs_through_twice(tmp_path, name):
     run_in_kernel(document, fetched(name, tmp_path), twice)
     assert errors(document) == []
     assert {text(cell)[0] for cell in document.cells if is_check(cell)} == {"○"}
+
+
+@pytest.mark.parametrize(
+    ("name", "test", "wrap"),
+    [
+        (WORKSHEET, "table_1", "cost_1 = np.array([[cost_1]])"),
+        (WORKSHEET, "descent_step", "w_next = [w_next]"),
+        (LAB, "compute_cost", "plain = compute_cost\ncompute_cost = lambda *a: [[plain(*a)]]"),
+    ],
+)
+@pytest.mark.slow
+def test_the_pictures_take_a_number_inside_an_array(tmp_path, name, test, wrap):
+    document = notebook(name)
+    document.cells[place(document, f"{test}-answer")].source += f"\n{wrap}"
+    run_in_kernel(document, fetched(name, tmp_path))
+    assert errors(document) == [] and len(ticked(document)) == len(banks(name))
 
 
 @each_assignment

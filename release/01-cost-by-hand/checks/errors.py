@@ -34,6 +34,46 @@ ERRORS = [
         "and do not give a variable the name of a function, such as sum.",
     ),
     (
+        "(function|method|Dispatcher|ufunc)' object is not subscriptable",
+        "a function is given square brackets",
+        "A call takes round brackets: np.ones(5), and np.array([1, 2]) for a list.",
+    ),
+    (
+        "Field elements must be|array\\(\\) takes from",
+        "an array is not given as one list",
+        "np.array takes one list. For a table, that is a list of rows: np.array([[1], [2]]).",
+    ),
+    (
+        "inhomogeneous shape",
+        "rows of different lengths",
+        "Each row of an array needs the same shape. Print the pieces that you put together.",
+    ),
+    (
+        "only integer scalar arrays",
+        "an array where a whole number belongs",
+        "range, a size and a list's index each take one number. Arrays to join go into one list.",
+    ),
+    (
+        r"InvalidIndexError|key of type tuple|Multi-dimensional indexing|^KeyError: \(slice",
+        "a pandas table is indexed like an array",
+        'Pick a column by its name, table["name"], or turn it into an array with .to_numpy().',
+    ),
+    (
+        "Unknown projection",
+        "the axes are not 3-D",
+        'Write projection="3d", with a small d.',
+    ),
+    (
+        "levels must be increasing",
+        "contour levels out of order",
+        "After x, y and the heights, give levels= a count or a rising list of heights.",
+    ),
+    (
+        "Singular matrix",
+        "a singular matrix is inverted",
+        "Its columns repeat one another. Are there two of ones, or is a transpose misplaced?",
+    ),
+    (
         r"stack\w*\(\) takes 1 positional",
         "arrays not given as one list",
         "The functions that join arrays take one list: np.hstack([a, b]), with square brackets.",

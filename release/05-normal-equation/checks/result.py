@@ -69,14 +69,15 @@ def report(title: str, result: Result, praise: str) -> None:
     if result.right:
         print(f"✓ {title} is right. {result.note or praise}")
         return
-    if [mistake.name for mistake in result.mistakes] == [NOT_ATTEMPTED]:
-        lines = [f"○ {title} has no answer yet."]
-    else:
-        lines = [f"✗ {title} is not right yet. {result.note}".strip()]
-        lines += [f"    {label:<10}{text}" for label, text in result.facts]
-    lines += list(map(str, result.mistakes)) or ["Work it through on paper, or open a hint."]
     # On stderr, Run All carries on and Validate notices. In marking, stderr would cost the cell.
     marking = os.environ.get("NBGRADER_EXECUTION") == "autograde"
+    said = list(map(str, result.mistakes)) or ["Work it through on paper, or open a hint."]
+    if [mistake.name for mistake in result.mistakes] == [NOT_ATTEMPTED]:
+        lines = [f"○ {title} has no answer yet."]
+        lines += said if marking else [result.mistakes[0].next_step]  # the marking counts blanks
+    else:
+        lines = [f"✗ {title} is not right yet. {result.note}".strip()]
+        lines += [*(f"    {label:<10}{text}" for label, text in result.facts), *said]
     print("\n".join(lines), file=sys.stdout if marking else sys.stderr)
 
 
