@@ -123,7 +123,7 @@ def descriptions() -> dict[str, Description]:
 def go_on(attempt: Attempt, seed: int) -> None:
     """Try a student's own examples too."""
     description = descriptions()[attempt.exercise.title]
-    attempt.on(list(description.cases([1, seed], stand_ins([*attempt.lent]), _HIDDEN_TOLERANCE)))
+    attempt.on(description.cases([1, seed], stand_ins([*attempt.lent]), _HIDDEN_TOLERANCE))
 
 
 def examples(stamp: str = "") -> str:

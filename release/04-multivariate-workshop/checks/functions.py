@@ -6,7 +6,7 @@ function gives its result on every example.
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -84,7 +84,7 @@ class Attempt(Result):
         self.calls: list[Call] = []
         self.is_plain = False  # the mistakes say just what is wrong, and not only how it shows
 
-    def on(self, cases: Sequence[Case]) -> "Attempt":
+    def on(self, cases: Iterable[Case]) -> "Attempt":
         with standing_in(self.notebook, self.lent):
             self.calls += [Call(self.function, case, self.exercise.may_change) for case in cases]
             failed = [call for call in self.calls if not call.passed]

@@ -57,7 +57,11 @@ def close(got: Any, expected: Any, tolerance: float = TOLERANCE) -> bool:
         ours, theirs = flat(got), flat(expected)
     except (TypeError, ValueError):
         return False
-    return ours.size == theirs.size and np.allclose(ours, theirs, tolerance, tolerance, True)
+    if ours.size != theirs.size:
+        return False
+    if np.isfinite(theirs).all():  # np.allclose says the same, but is slow
+        return bool((abs(ours - theirs) <= tolerance * (1 + abs(theirs))).all())
+    return np.allclose(ours, theirs, tolerance, tolerance, True)
 
 
 def items(value: Any) -> list[Any]:
