@@ -108,6 +108,6 @@ def test_a_shared_picture_shows_each_students_own_data(tmp_path):
             [pixels(cell[0]["data"]["image/png"]) for cell in outputs_of(pool.grade(job))[2:]]
             for job in jobs
         ]
-        assert len({path.read_bytes() for path in (pool.root / "picture_cache").iterdir()}) == 2
+        assert len(list(pool.root.glob("picture_cache/*.begun"))) == 2
     assert np.array_equal(*drawn[1]) and np.array_equal(*drawn[2])
     assert not np.array_equal(drawn[1][0], drawn[2][0])
