@@ -1,6 +1,6 @@
 """Nearly all of a short command's time goes on importing nbgrader.
 
-nbgrader reads our settings only after that, so head_start.pth, which is installed beside the
+nbgrader reads our settings only after that, so regression_course.pth, which is installed beside the
 package, calls `begin` while Python starts. Everything works without it, only later.
 """
 

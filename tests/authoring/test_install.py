@@ -14,6 +14,7 @@ from support import ROOT, run
 from regression_course.authoring.demo import CROWD
 from regression_course.files import read_files
 from regression_course.grading.sandbox import confine
+from regression_course.hub import environment
 
 GIT = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org"]
 LAB = "02-univariate-lab"
@@ -53,6 +54,10 @@ def test_init_then_demo(repository, tmp_path, kind):
     where = "from regression_course.template import *; print(template_folder())"
     template = Path(run(tmp_path, programs / "python", "-c", where).strip())
     assert template.is_relative_to(tmp_path / "env")
+    # A Hub's package is built from these, and is built again whenever the first seems to differ.
+    [package] = tmp_path.glob("env/lib/*/site-packages/regression_course")
+    assert read_files(package) == read_files(environment.PACKAGE)
+    assert package.with_suffix(".pth").read_text() == environment.HEAD_START.read_text()
 
     assert "cd 'my own' &&" in run(tmp_path, programs / "course", "init", "my own")
     mine = tmp_path / "my own"

@@ -21,6 +21,7 @@ from regression_course.template import template_folder
 
 DISTRIBUTION = "regression-course"
 PACKAGE = Path(__file__).resolve().parents[1]
+HEAD_START = PACKAGE.with_suffix(".pth")  # beside the package, in a checkout as in site-packages
 PINS = "constraints.txt"
 UV = "uv>=0.14,<0.15"
 PROXY = "configurable-http-proxy@>=4.6.3 <6"  # npm takes the newest that this Node.js can run
@@ -37,7 +38,7 @@ optional-dependencies.hub = {hub}
 scripts.course = "regression_course.cli:main"
 
 [tool.hatch.build.targets.wheel]
-force-include."regression_course/head_start.pth" = "regression_course.pth"
+force-include."regression_course.pth" = "regression_course.pth"
 """
 
 
@@ -147,6 +148,7 @@ def install_code(hub: Hub) -> None:
     project = PROJECT.format(**{key: json.dumps(value) for key, value in facts.items()})
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), {"pyproject.toml": project.encode()})
+        shutil.copy(HEAD_START, folder)
         write_files(Path(folder, PACKAGE.name), read_files(PACKAGE))
         run(hub.env / "bin/uv", "build", "--wheel", "--python", hub.env / "bin/python", folder)
         for old in hub.env.glob(f"lib/*/site-packages/{PACKAGE.name}*"):
