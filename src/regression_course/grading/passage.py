@@ -68,6 +68,7 @@ class Work:
         self.own = {n: data for n, data in files.items() if runs_notebooks or not is_notebook(n)}
         protected = {path.name for path in prepared.folder.iterdir()}
         self.seal = Seal(protected | {HIDDEN}, prepared.private)
+        self.doubts = Doubts(self.steps)
         self.stopped: set[Step] = set()  # no need to wait for these again
 
     def kernel(self, name: str, steps: Iterable[Step], figures: str) -> Kernel:
@@ -98,16 +99,11 @@ class Findings:
 
 class Passage:
     def __init__(
-        self,
-        work: Work,
-        name: str,
-        steps: list[Step],
-        secrecy: Secrecy,
-        figures: str,
-        doubts: Doubts,
+        self, work: Work, name: str, steps: list[Step], secrecy: Secrecy, figures: str
     ) -> None:
-        self.work, self.steps, self.doubts, self.found = work, steps, doubts, Findings()
+        self.work, self.steps, self.doubts, self.found = work, steps, work.doubts, Findings()
         self.prepared = prepared = work.prepared
+        self.skips = steps != work.steps[: len(steps)]
         self.draws, self.filter = figures == "as_png", OutputFilter(Texts({}).formatted)
         self.kernel = work.kernel(name, steps, figures)
         self.link = Link(self.kernel, prepared.vocabulary)
@@ -160,7 +156,8 @@ class Passage:
         if reply.get("found_file") is True:
             self._note("A file named by its path on another computer was found here.")
         outputs = self.filter(reply.get("outputs"), count)
-        self.doubts.ran(step, reply, outputs)
+        if not self.skips:  # or the error may come from a cell that was left out
+            self.doubts.ran(step, reply, outputs)
         return outputs
 
     def _stopped(self, step: Step, stop: Stopped) -> list[Json]:

@@ -1,7 +1,7 @@
-"""Grade one repaired notebook, in up to three runs that share nothing.
+"""Grade one repaired notebook, in several runs that share nothing.
 
 The first is the one that the student sees, so no hidden test may speak to it. Hidden tests that
-call the student's code get a second run. The third has the tests inside, for a second opinion.
+call the student's code get a run of their own. The last has the tests inside, for a second opinion.
 """
 
 from contextlib import closing
@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from regression_course.grading import code
-from regression_course.grading.doubts import Doubts
 from regression_course.grading.judge import inside, weighing
 from regression_course.grading.judge.judge import Secrecy
 from regression_course.grading.judge.trial import Trial, mistakes_in, worth
@@ -38,13 +37,13 @@ class Run:
 class Session:
     def __init__(self, work: Work, options: Options) -> None:
         self.work, self.prepared, self.steps = work, work.prepared, work.steps
-        self.options, self.result, self.doubts = options, Run(), Doubts(work.steps)
+        self.options, self.result, self.doubts = options, Run(), work.doubts
         self.tests = {s: s.original for s in self.steps if s.original and s.role is Role.TEST}
         secrecy = Secrecy.CANDID if options.candid else Secrecy.SHOWN
         steps, figures = self.steps, "as_png" if options.draw else "ignored"
         if options.both_ways:  # only the tests are of interest
             steps, figures = self._through(list(self.tests)), "laid_out"
-        self.latest = Passage(work, "shown", steps, secrecy, figures, self.doubts)
+        self.latest = Passage(work, "shown", steps, secrecy, figures)
 
     def run(self) -> Run:
         shown = self.latest.run()
@@ -68,7 +67,7 @@ class Session:
         waiting = [step for step, trial in shown.items() if trial.withheld]
         trials = dict(shown)
         if waiting and not any(self._is_open(self.tests[step].grade_id) for step in waiting):
-            found = self._unseen("few", self._needed_by(waiting), "ignored", Doubts(self.steps))
+            found = self._unseen("few", self._needed_by(waiting), "ignored")
             trials |= {
                 step: _joined(shown[step], trial)
                 for step, trial in found.items()
@@ -82,7 +81,7 @@ class Session:
             for step, trial in trials.items()
             if (step in waiting or step in after) and self._way(step) is not Way.INSIDE
         ):
-            found = self._unseen("all", self._through(list(self.tests)), "laid_out", self.doubts)
+            found = self._unseen("all", self._through(list(self.tests)), "laid_out")
             trials |= {step: _joined(shown[step], trial) for step, trial in found.items()}
         return trials
 
@@ -94,10 +93,8 @@ class Session:
         method = methods.get(self.tests[test].grade_id)
         return method.way if method else None
 
-    def _unseen(
-        self, name: str, steps: list[Step], figures: str, doubts: Doubts
-    ) -> dict[Step, Trial]:
-        self.latest = Passage(self.work, name, steps, Secrecy.UNSEEN, figures, doubts)
+    def _unseen(self, name: str, steps: list[Step], figures: str) -> dict[Step, Trial]:
+        self.latest = Passage(self.work, name, steps, Secrecy.UNSEEN, figures)
         return self.latest.run().trials
 
     def _needed_by(self, tests: list[Step]) -> list[Step]:
