@@ -59,6 +59,12 @@ ERRORS = [
         'Pick a column by its name, table["name"], or turn it into an array with .to_numpy().',
     ),
     (
+        "with string dtype|Could not convert string .* to numeric",
+        "a column holds text",
+        "Look at the table's .head(). Was the file's header read as a row, or is this another "
+        "column than you meant?",
+    ),
+    (
         "Unknown projection",
         "the axes are not 3-D",
         'Write projection="3d", with a small d.',
@@ -184,8 +190,8 @@ ERRORS = [
     (
         "not aligned|mismatch in its core dimension|not have enough dimensions",
         "shapes do not fit",
-        "A matrix product needs as many columns on its left as rows on its right. Is a .T "
-        "missing or one too many, or are the two the wrong way round?",
+        "A matrix product needs as many columns on its left as rows on its right. Compare the "
+        "shapes in the line that fails: which of them is not what the task's formula needs?",
     ),
     (
         "x and y must (have|be the) same|All arrays must be of the same length",
@@ -206,7 +212,8 @@ ERRORS = [
     (
         "could not broadcast input array|non-broadcastable output",
         "a value does not fit its place",
-        "What you store must have the shape of the place that you store it in. Print both shapes.",
+        "If the line stores something, with =, += or -=, both sides need the same shape. If it "
+        "calls a function, check the arguments against that function's help.",
     ),
     (
         "broadcast",
