@@ -53,5 +53,6 @@ def test_only_instructors_read_and_write(school, browser):
     expect(page.locator(".job.good")).to_contain_text("it reached")
     assert list(school.hub.returned(student).glob("drill/*/drill.html"))
     page.get_by_role("link", name="JupyterLab").click()
-    page.locator(".lm-TabBar-addButton").click()  # another test's tabs may have been restored
-    expect(page.locator(".jp-LauncherCard:visible", has_text="Marking")).to_be_visible()
+    # Another test's tabs may be restored in place of the launcher.
+    page.locator(".lm-DockPanel-tabBar .lm-TabBar-addButton").click()
+    expect(page.locator(".jp-LauncherCard:visible", has_text="Marking").last).to_be_visible()
