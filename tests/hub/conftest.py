@@ -23,6 +23,7 @@ def installed():
     try:
         school.prepare()
         school.install(using="from-checkout")
+        (school.hub.env / "bin/course").unlink()  # so that the code is installed again
         school.install()  # from the wheel too, which has a copy of the solutions of its own
         school.grader("nbgrader", "release_assignment", "drill")
         yield school
