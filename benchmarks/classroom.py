@@ -1,6 +1,6 @@
 """Time the classroom commands through the real command line, with stock nbgrader's beside them.
 
-    python benchmarks/classroom.py COURSE ASSIGNMENT
+    python -m benchmarks.classroom COURSE ASSIGNMENT
 
 COURSE has graded work for ASSIGNMENT. It is copied first, and stays as it is.
 """
@@ -15,8 +15,10 @@ import time
 import zipfile
 from pathlib import Path
 
+from regression_course.nbgrader_ext.course.folder import Course
+from regression_course.nbgrader_ext.course.inventory import take_inventory
+
 BIN = Path(sys.executable).parent
-START_UP = "start-up (import the commands' code)"
 SETTINGS = """
 c.CourseDirectory.root = {root!r}
 c.CourseDirectory.db_url = "sqlite:///" + {root!r} + "/gradebook.db"
@@ -26,7 +28,7 @@ c.Deadlines.percent_per_day = 10
 
 
 def time_classroom(course: Path, assignment: str) -> dict[str, float]:
-    """Wall-clock seconds by command, each including the start-up that is listed first."""
+    """Wall-clock seconds by command."""
     with tempfile.TemporaryDirectory() as scratch:
         root, empty = Path(scratch, "graded"), Path(scratch, "empty")
         unneeded = shutil.ignore_patterns("autograded", "feedback", "backups", ".venv", ".course")
@@ -42,12 +44,6 @@ def time_classroom(course: Path, assignment: str) -> dict[str, float]:
             _time(Path(scratch, name), "course", "build", assignment)
         stock_exporter = "--exporter=nbgrader.plugins.CsvExportPlugin"
         commands = {
-            START_UP: (
-                root,
-                "python",
-                "-c",
-                "import regression_course.nbgrader_ext.gradebook.marks",
-            ),
             "course roster": (empty, "course", "roster", "../canvas.csv"),
             "stock nbgrader db student import": (
                 *(Path(scratch, "stock"), "nbgrader", "db", "student", "import", "../plain.csv"),
@@ -58,10 +54,9 @@ def time_classroom(course: Path, assignment: str) -> dict[str, float]:
                 *(empty, "course", "import", assignment, "../moodle.zip"),
                 *("--worksheet", "../worksheet.csv"),
             ),
+            "nbgrader db student list": (root, "nbgrader", "db", "student", "list"),
             "course due": (root, "course", "due", assignment, "2020-01-01"),
             "course extend": (root, "course", "extend", assignment, folders[0].parent.name, "+2d"),
-            # The first look reads every submission; later commands read only what has changed.
-            "course status, first look": (root, "course", "status"),
             "course status": (root, "course", "status"),
             "course report": (root, "course", "report", assignment),
             "course export table": (root, "course", "export", "table"),
@@ -70,7 +65,10 @@ def time_classroom(course: Path, assignment: str) -> dict[str, float]:
             "nbgrader export": (root, "nbgrader", "export"),
             "stock nbgrader export": (root, "nbgrader", "export", stock_exporter),
         }
-        seconds = {name: _time(*command) for name, command in commands.items()}
+        seconds = {"course status, reading every submission": _time(root, "course", "status")}
+        # As autograde leaves a course: later commands then read only the work that has changed.
+        take_inventory(Course.find(root), assignment, [f.parent.name for f in folders], True)
+        seconds |= {name: _time(*command) for name, command in commands.items()}
         for step in ("submitted", "replaced"):
             if len(list(empty.glob(f"{step}/*/{assignment}"))) != len(folders):
                 raise RuntimeError(f"The imports did not bring every student into {step}/.")
