@@ -67,7 +67,9 @@ def time_classroom(course: Path, assignment: str) -> dict[str, float]:
         }
         seconds = {"course status, reading every submission": _time(root, "course", "status")}
         # As autograde leaves a course: later commands then read only the work that has changed.
-        take_inventory(Course.find(root), assignment, [f.parent.name for f in folders], True)
+        copy, students = Course.find(root), [folder.parent.name for folder in folders]
+        with copy.locked():
+            take_inventory(copy, assignment, students, remember=True)
         seconds |= {name: _time(*command) for name, command in commands.items()}
         for step in ("submitted", "replaced"):
             if len(list(empty.glob(f"{step}/*/{assignment}"))) != len(folders):
