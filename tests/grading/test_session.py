@@ -84,3 +84,18 @@ def test_a_cell_that_a_function_needs_in_a_roundabout_way_still_runs(tmp_path):
     functions = ["def f(x): return measure(x)", "def f(x): return measure(x) if x else 0"]
     for found in grade(tmp_path, cells, *({"a": roundabout, "f": f} for f in functions)):
         assert [(v.score, v.doubt) for v in found.verdicts] == [(1, "")]
+
+
+def test_a_second_hidden_block_has_the_names_of_the_first(tmp_path):
+    first = "### BEGIN HIDDEN TESTS\nrow = open('hidden/rows.txt').read()\n### END HIDDEN TESTS"
+    cells = [answer("f", "f = len"), graded("t", 1, f"{first}\nassert f", "assert f(row) == 7")]
+    [found] = grade(tmp_path, cells, {})
+    assert [(v.score, v.doubt) for v in found.verdicts] == [(1, "")]
+
+
+def test_partial_credit_may_need_a_name_from_an_earlier_hidden_part(tmp_path):
+    cells = [answer("a", "a = 7"), graded("t", 1, "", "size = len(open('hidden/rows.txt').read())")]
+    check = "print('✓' if a == 7 else '✗')"
+    cells += [graded("u", 2, check, "open('hidden/rows.txt').close()\n1 + (a == size)")]
+    [found] = grade(tmp_path, cells, {"a": "a = 6"})
+    assert [(v.score, v.doubt) for v in found.verdicts] == [(1, ""), (1, "")]

@@ -38,6 +38,7 @@ class Session:
     def __init__(self, work: Work, options: Options) -> None:
         self.work, self.prepared, self.steps = work, work.prepared, work.steps
         self.options, self.result, self.doubts = options, Run(), work.doubts
+        self.methods = options.methods.get(work.prepared.master.name, {})
         self.tests = {s: s.original for s in self.steps if s.original and s.role is Role.TEST}
         secrecy = Secrecy.CANDID if options.candid else Secrecy.SHOWN
         steps, figures = self.steps, "as_png" if options.draw else "ignored"
@@ -73,13 +74,13 @@ class Session:
                 for step, trial in found.items()
                 if trial.stopped or trial.public == shown[step].public
             }
-        # What a hidden part leaves behind was missing for the tests that came after it.
-        after = self.steps[self.steps.index(secret[0]) + 1 :] if secret else []
+        # What a hidden part leaves behind was missing afterwards, even later in its own cell.
+        after = self.steps[self.steps.index(secret[0]) :] if secret else []
         if any(
             trial.withheld
             or (trial.score != worth(self.tests[step]) and not _is_plain_to_see(trial))
             for step, trial in trials.items()
-            if (step in waiting or step in after) and self._way(step) is not Way.INSIDE
+            if step in after and self._way(step) is not Way.INSIDE
         ):
             found = self._unseen("all", self._through(list(self.tests)), "laid_out")
             trials |= {step: _joined(shown[step], trial) for step, trial in found.items()}
@@ -89,8 +90,7 @@ class Session:
         return self.steps[: self.steps.index(tests[-1]) + 1] if tests else []
 
     def _way(self, test: Step) -> Way | None:
-        methods = self.options.methods.get(self.prepared.master.name, {})
-        method = methods.get(self.tests[test].grade_id)
+        method = self.methods.get(self.tests[test].grade_id)
         return method.way if method else None
 
     def _unseen(self, name: str, steps: list[Step], figures: str) -> dict[Step, Trial]:
@@ -106,11 +106,11 @@ class Session:
 
     def _case(self, step: Step, outside: Trial) -> weighing.Case:
         assert step.original is not None
-        name, methods = step.original.grade_id, self.options.methods
+        name = step.original.grade_id
         plan = self.prepared.plans[name]
         way = Way.OUTSIDE if self.options.both_ways and self._is_open(name) else Way.OUTSIDE_ONLY
         unknown = Method(way, foreign=frozenset(outside.foreign))
-        method = methods.get(self.prepared.master.name, {}).get(name, unknown)
+        method = self.methods.get(name, unknown)
         return weighing.Case(
             step.original, method, outside, partial(self.doubts.conduct, step, plan)
         )
@@ -178,7 +178,9 @@ def _can_run_inside(case: weighing.Case) -> bool:
 
 
 def _is_plain_to_see(trial: Trial) -> bool:
-    return trial.failed_visibly or trial.stopped or bool(trial.blind)
+    """A hidden part that raised may only have lacked a name, and would have given some points."""
+    is_explained = trial.failed_visibly and not trial.raised_in_hidden
+    return is_explained or trial.stopped or bool(trial.blind)
 
 
 def _joined(shown: Trial, unseen: Trial) -> Trial:

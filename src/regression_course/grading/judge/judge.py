@@ -111,6 +111,7 @@ class Judge:
             failed_visibly=bool(own_failure) or says_wrong(public),
             obstacle=self.link.obstacle or obstacle or "",
             public=f"{public.rstrip()}\n{own_failure}".strip(),
+            raised_in_hidden=bool(failure) and self.hidden,
             withheld=self.link.withheld,
             foreign=self.link.foreign,
         )

@@ -21,6 +21,7 @@ class Trial:
     # The rest is what only the judge can tell.
     blind: str = ""  # why it could not run the test; completes "The judge ..."
     public: str = ""  # what the part that students can run has said
+    raised_in_hidden: bool = False
     withheld: bool = False  # it has no score yet, because its hidden part calls the student's code
     foreign: set[str] = field(default_factory=set)  # the libraries whose objects it met
 
